@@ -1,0 +1,45 @@
+"""Navigation metrics for ROS 2 robots."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from navmetrics_ros.bags.evaluate import evaluate
+    from navmetrics_ros.errors import NavmetricsError
+    from navmetrics_ros.maps.files import load_map
+    from navmetrics_ros.maps.geodesic import Geodesic
+    from navmetrics_ros.results.reading import load_results
+    from navmetrics_ros.results.summary import summarise
+    from navmetrics_ros.scoring.episode import Episode, Paths
+
+__version__ = "0.1.0"
+__all__ = [
+    "Episode",
+    "Geodesic",
+    "NavmetricsError",
+    "Paths",
+    "evaluate",
+    "load_map",
+    "load_results",
+    "summarise",
+]
+
+# Imported on first use, so that `navmetrics --help` does not wait for numpy.
+_HOMES = {
+    "Episode": "scoring.episode",
+    "Geodesic": "maps.geodesic",
+    "NavmetricsError": "errors",
+    "Paths": "scoring.episode",
+    "evaluate": "bags.evaluate",
+    "load_map": "maps.files",
+    "load_results": "results.reading",
+    "summarise": "results.summary",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Comparison, gate and report over stored results."""

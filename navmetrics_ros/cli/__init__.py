@@ -1,0 +1,1 @@
+"""The `navmetrics` command: one module a subcommand, heavy imports inside the functions."""

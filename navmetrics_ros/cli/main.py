@@ -1,0 +1,70 @@
+"""The entry point: finds the subcommands and turns bad input into exit code 2."""
+
+from __future__ import annotations
+
+import logging
+from importlib import import_module
+from typing import Any
+
+import click
+
+from navmetrics_ros import __version__
+from navmetrics_ros.errors import NavmetricsError
+
+COMMANDS = (
+    "eval",
+    "summary",
+    "annotate",
+    "compare",
+    "report",
+    "gate",
+    "doctor",
+    "record",
+    "suite",
+    "run",
+    "world",
+)
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"navmetrics_ros.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except NavmetricsError as error:
+            raise _BadInput(str(error)) from error
+
+
+class _Messages(logging.Handler):
+    """Writes to whatever standard error is at the time, so that progress bars stay whole."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(prefix + record.getMessage(), err=True)
+
+
+_MESSAGES = _Messages()
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="navmetrics")
+def main() -> None:
+    """Measure how well a ROS 2 robot navigates.
+
+    Exit codes: 0 done, 1 a gate failed, 2 bad input or nothing could be scored.
+    """
+    logger = logging.getLogger("navmetrics_ros")
+    logger.addHandler(_MESSAGES)
+    logger.setLevel(logging.INFO)

@@ -1,0 +1,1 @@
+"""Serialised messages to observations, for the node and the bag reader alike."""

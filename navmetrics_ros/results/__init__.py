@@ -1,0 +1,1 @@
+"""The results folder: episodes, annotations, summary and exports."""

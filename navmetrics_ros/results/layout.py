@@ -1,0 +1,17 @@
+"""The names of the files in a results folder."""
+
+from pathlib import Path
+
+EPISODES = "episodes.jsonl"
+ANNOTATIONS = "annotations.jsonl"
+PATHS = "trajectories.jsonl"
+SETTINGS = "settings.jsonl"
+RECORDINGS = "recordings.jsonl"
+TABLE = "episodes.csv"
+SUMMARY = "summary.json"
+LOCK = ".lock"
+
+
+def map_file(folder: Path, map_id: str) -> Path:
+    """The YAML of a stored map; its image lies beside it."""
+    return folder / "maps" / f"{Path(map_id).name}.yaml"

@@ -1,0 +1,45 @@
+"""Every flag that an episode can carry, with its meaning."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Flag(Enum):
+    """The name is stored in `Episode.flags`; the value explains it in the docs and the report."""
+
+    assisted = "A success after a takeover, a teleport or a manual relocalisation."
+    takeover = "A person drove the robot, pressed the emergency stop or marked a takeover."
+    relocalised = "A pose was sent on initialpose during the episode."
+    teleport = "The robot was moved without driving. That stretch is not in p."
+    odometry_jump = "Odometry jumped. That step is not in p."
+    odometry_gap = "Poses were missing for over a second. The gap is bridged straight."
+    odometry_noisy = "Poses scatter by over 5 mm, so p comes from a smoothed track."
+    no_odometry = "No odometry covered the end of the episode, so p is unknown."
+    clock_jump = "The odometry's clock jumped. Backwards, that ends the episode."
+    start_missed = "The goal was already running when first seen. p and l start from there."
+    server_lost = "The action server vanished, or its last status was lost."
+    preemption_inferred = "The next goal came with the abort, which a quick retry can also cause."
+    no_goal = "No source gave the goal, so NE is unknown."
+    goal_frame_unknown = "TF does not link the goal's frame to the robot, so NE is unknown."
+    goal_inferred = "The goal is the end of the robot's last plan, which can be 0.7 m off."
+    goal_conflict = "Two sources disagree about the goal. The better source is used."
+    no_pose = "The robot's position is unknown."
+    no_map_frame = "Nothing localises the robot on the map. Positions are in the odometry frame."
+    localisation_stale = "The last localisation was over 5 s old when the episode ended."
+    no_ground_truth = "Ground truth was asked for but did not cover the episode."
+    ground_truth_frame_unknown = "Neither TF nor ground_truth_to_map puts ground truth on the map."
+    no_map = "There was no map, so l is unknown."
+    no_route = "The map has no route from start to goal, so l is unknown."
+    route_too_complex = "The search for l reached its work limit, so the geodesic is unknown."
+    waypoints_unknown = "The poses on the way were not published, so l is unknown."
+    endpoint_moved = "The start or goal lay too near a wall and was moved to free space for l."
+    through_unknown = "The only route crosses unknown cells."
+    planner_unavailable = "The reference planner was missing or too slow. The geodesic serves."
+    planner_failed = "The reference planner found no path. The geodesic serves."
+    planner_disagrees = "Planner and geodesic differ by over 5%. The shorter is l."
+    path_below_shortest = "A success with p well below l: check the map, radius and odometry."
+    no_contact_sensor = "Nothing could sense contact, so collisions are unknown."
+    collisions_estimated = "Collisions are estimated from the laser scan."
+    collisions_annotated = "Collisions were counted by a person."
+    custom_metric_failed = "A metric of your own raised an error or gave no finite number."

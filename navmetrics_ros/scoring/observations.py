@@ -1,0 +1,148 @@
+"""What the evaluator is told: columns for the busy streams, events for the rest.
+
+`arrival` is when a message was received, in nanoseconds on any clock that never runs backwards.
+It orders the streams and nothing is measured on it. Frame names carry no leading slash.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.maps.grid import Grid
+
+Action = Literal["navigate_to_pose", "navigate_through_poses"]
+Pose = tuple[float, float, float | None]
+"""x, y and, if known, yaw."""
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """A run of poses of `child` in `frame`, in order of arrival, all finite."""
+
+    stream: Literal["odom", "ground_truth", "amcl_pose", "tf", "tf_static"]
+    frame: str
+    child: str
+    """Empty for message types that name no child frame."""
+    arrivals: Ints
+    stamps_s: Floats
+    values: Floats
+    """One row a pose: x, y, z, then the quaternion x, y, z, w."""
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """A run of action feedback for one goal."""
+
+    goal_id: str
+    arrivals: Ints
+    recoveries: Ints
+
+
+@dataclass(frozen=True)
+class GoalState:
+    """One entry of a status array. `status` is the code from action_msgs/GoalStatus."""
+
+    goal_id: str
+    stamp_s: float
+    status: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """One status array of a navigation action."""
+
+    arrival: int
+    action: Action
+    goals: tuple[GoalState, ...]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A goal as one source tells it."""
+
+    arrival: int
+    source: Literal["given", "topic", "action", "rosout", "plan"]
+    frame: str
+    """Empty when the source names none."""
+    poses: tuple[Pose, ...]
+    """The poses to pass through, ending with the goal."""
+    complete: bool = True
+    """False when there are earlier poses that the source does not give."""
+    goal_id: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    scored: bool = True
+    """False for a drive to the start of a route, which is no episode."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One of the robot's global plans, with at least one point."""
+
+    arrival: int
+    frame: str
+    points: Floats
+    """One row a pose: x, y."""
+    final_yaw: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class MapUpdate:
+    """A published map."""
+
+    arrival: int
+    frame: str
+    grid: Grid
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A reading of something that is on or off.
+
+    A `held` signal stays on until the same sensor reports it off. Any other lasts an instant, and
+    is repeated while its cause lasts.
+    """
+
+    arrival: int
+    kind: Literal[
+        "contact", "scan_contact", "teleop", "estop", "initialpose", "avoidance", "sensor_fault"
+    ]
+    sensor: str
+    on: bool = True
+    held: bool = False
+
+
+@dataclass(frozen=True)
+class Available:
+    """A publisher or bag channel exists, so its silence means something."""
+
+    arrival: int
+    what: Literal["status", "contact", "scan_contact", "collision_monitor", "reference"]
+
+
+@dataclass(frozen=True)
+class Command:
+    """Something that an operator, the trial runner or the node says about the run."""
+
+    arrival: int
+    name: Literal["end_episode", "takeover", "timeout", "labels", "server_lost"]
+    goal_id: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class PlannerAnswer:
+    """The reference planner's path through `stops`; `points` is None if it found none."""
+
+    arrival: int
+    map_id: str
+    robot_radius: float
+    stops: Floats
+    """The start, any poses on the way, and the goal: one x, y row each."""
+    points: Floats | None
+
+
+Event = Status | Goal | Plan | MapUpdate | Signal | Available | Command | PlannerAnswer
+Observation = Poses | Feedback | Event

@@ -1,0 +1,158 @@
+"""Every setting, once. ROS parameters, command-line flags and the docs table come from here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+Kind = Literal["text", "number", "switch", "list", "numbers", "labels"]
+
+PRESET_RADII_M = {"habitat": 0.2, "vlnce": 3.0}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """How a setting is described and checked."""
+
+    kind: Kind
+    help: str
+    choices: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    """The names of the numbers in a `numbers` setting."""
+    may_be_zero: bool = False
+    defines_metrics: bool = False
+    """Episodes that differ in this setting cannot share a results folder."""
+
+
+def _setting(default: Any, kind: Kind, help: str, **details: Any) -> Any:
+    metadata = {"spec": Spec(kind, help, **details)}
+    if kind == "labels":
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked settings. Build them from user input with `settings_input.make_settings`."""
+
+    out: str = _setting(
+        "", "text", "Results folder. The node's default is navmetrics_results, plus the namespace."
+    )
+    labels: Mapping[str, str] = _setting(
+        None, "labels", "KEY=VALUE pairs stored with each episode, such as planner=navfn."
+    )
+    namespace: str = _setting(
+        "", "text", "The robot's namespace. Default: the node's own, or the only one in the bag."
+    )
+    map: str = _setting("", "text", "Map YAML file, used when no map is published or recorded.")
+
+    success_radius: float = _setting(
+        0.2,
+        "number",
+        "An episode succeeds when it ends nearer to its goal than this, in metres.",
+        defines_metrics=True,
+    )
+    preset: str = _setting(
+        "none",
+        "text",
+        "A benchmark's success rule: the robot must stop by itself within a geodesic distance "
+        "of 0.2 m (habitat) or 3 m (vlnce), or of success_radius if that is given.",
+        choices=("none", *PRESET_RADII_M),
+        defines_metrics=True,
+    )
+    robot_radius: float = _setting(
+        0.22,
+        "number",
+        "Radius of the disc for which the shortest path is found, in metres.",
+        may_be_zero=True,
+        defines_metrics=True,
+    )
+    timeout: float = _setting(
+        600.0,
+        "number",
+        "An episode is scored as it stands after this many seconds.",
+        defines_metrics=True,
+    )
+    rest_timeout: float = _setting(
+        30.0,
+        "number",
+        "Without action status, this many seconds at rest end an episode anywhere.",
+        defines_metrics=True,
+    )
+    max_speed: float = _setting(
+        2.0,
+        "number",
+        "The robot's top speed in m/s. It gives SCT its best time, and tells jumps from travel.",
+        defines_metrics=True,
+    )
+    shortest_path: str = _setting(
+        "auto",
+        "text",
+        "Where l comes from: the reference planner (nav2), the exact geodesic, or the planner "
+        "whenever it is running or was recorded (auto).",
+        choices=("auto", "nav2", "geodesic"),
+    )
+    planner_timeout: float = _setting(
+        5.0, "number", "Seconds to wait for the reference planner before the geodesic serves."
+    )
+    metrics: tuple[str, ...] = _setting((), "list", "Metrics of your own, each as module:function.")
+
+    episodes_from: str = _setting(
+        "auto",
+        "text",
+        "What delimits episodes: Nav2's action status, goals alone, or status if it exists (auto).",
+        choices=("auto", "status", "goals"),
+    )
+    goal: tuple[float, ...] = _setting(
+        (), "numbers", "Score everything as one episode towards this point.", parts=("X", "Y")
+    )
+    goal_topic: str = _setting("goal_pose", "text", "Goals, as PoseStamped or PointStamped.")
+    odom_topic: str = _setting(
+        "odom", "text", "Odometry. Give tf to take it from the transform below odom_frame."
+    )
+    map_topic: str = _setting("map", "text", "The static map.")
+    plan_topic: str = _setting("plan", "text", "The robot's own global plans.")
+    amcl_topic: str = _setting("amcl_pose", "text", "Localised pose, used when TF has none.")
+    map_frame: str = _setting("", "text", "The map frame. Default: the map's own, else map.")
+    odom_frame: str = _setting("odom", "text", "The odometry frame when odom_topic is tf.")
+    base_frame: str = _setting("", "text", "The robot's frame. Default: odometry's child frame.")
+
+    ground_truth_topic: str = _setting(
+        "", "text", "True poses, as Odometry, PoseStamped or PoseWithCovarianceStamped."
+    )
+    ground_truth_frame: str = _setting("", "text", "A TF frame that follows the true pose.")
+    ground_truth_to_map: tuple[float, ...] = _setting(
+        (),
+        "numbers",
+        "Where the ground truth's origin lies on the map, if TF does not say (metres, radians).",
+        parts=("X", "Y", "YAW"),
+    )
+
+    collision_topics: tuple[str, ...] = _setting(
+        (), "list", "Contact sensors. Default: every topic whose type or name is plainly one."
+    )
+    floor_names: tuple[str, ...] = _setting(
+        ("ground", "floor"),
+        "list",
+        "Simulated bodies with one of these words in their name are the floor.",
+    )
+    scan_collision_range: float = _setting(
+        0.0,
+        "number",
+        "With no contact sensor, estimate a collision when the laser reads less than this, "
+        "in metres. 0 is off.",
+        may_be_zero=True,
+    )
+    scan_topic: str = _setting("scan", "text", "The laser scan for that estimate.")
+    teleop_topics: tuple[str, ...] = _setting(
+        ("cmd_vel_teleop", "cmd_vel_joy", "cmd_vel_key", "joy_vel", "key_vel", "tab_vel"),
+        "list",
+        "Twist or TwistStamped topics on which a person drives the robot.",
+    )
+    estop_topic: str = _setting("", "text", "A Bool topic for the emergency stop.")
+    estop_engaged: bool = _setting(True, "switch", "The value that means the stop is engaged.")
+
+
+SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings)}
+DEFAULTS = Settings()

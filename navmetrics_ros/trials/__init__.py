@@ -1,0 +1,1 @@
+"""Repeatable trials: route suites and simulated worlds."""
