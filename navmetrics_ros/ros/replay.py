@@ -1,0 +1,215 @@
+"""Publishing a recording over DDS, where no robot can hear it. For the demo and the tests."""
+
+from __future__ import annotations
+
+import fcntl
+import logging
+import os
+import random
+import socket
+import tempfile
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from navmetrics_ros.errors import NavmetricsError
+
+if TYPE_CHECKING:
+    from navmetrics_ros.messages.raw import Channel, RawMessages
+
+_LOG = logging.getLogger(__name__)
+
+# Above the ids that robots ship with, and below those whose ports Linux hands out at random.
+_DOMAINS = range(50, 102)
+# Each of these can lead discovery to another machine, whatever its range.
+_OTHER_ROUTES = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "CYCLONEDDS_URI",
+)
+_COMMAND_TYPES = ("/Twist", "/TwistStamped", "/Joy")
+_LATCHED = ("/map", "/tf_static", "/amcl_pose", "/_action/status", "/rosout")
+_GLOBAL = ("/rosout", "/clock")
+_DEPTH = 5000
+_SETTLE_S = 2.5
+_PATIENCE_S = 60.0
+
+
+@contextmanager
+def private_domain() -> Iterator[int]:
+    """Confine this process and its children to loopback, and to a domain that nobody is in."""
+    before = dict(os.environ)
+    with ExitStack() as held:
+        domain = _claim_domain(held)
+        ours = {"ROS_DOMAIN_ID": str(domain), **_localhost_setting()}
+        for name in _OTHER_ROUTES:
+            os.environ.pop(name, None)
+        os.environ.update(ours)
+        try:
+            yield domain
+        finally:
+            for name in (*ours, *_OTHER_ROUTES):
+                os.environ.pop(name, None)
+                if name in before:
+                    os.environ[name] = before[name]
+
+
+def replay(
+    node: Any,
+    bag_path: str | Path,
+    *,
+    rate: float,
+    topics: Collection[str] | None = None,
+    skip: Collection[str] = (),
+    namespace: str = "",
+) -> int:
+    """Publish a recording's bytes in order of arrival, `rate` times as fast; return how many.
+
+    `topics` and `skip` are names as recorded. `namespace` moves every topic but /rosout and
+    /clock. Velocity commands, and types that are not installed, are left out. It starts once a
+    listener has settled, and returns once the listener has everything. `node` need not spin.
+    """
+    _require_localhost()
+    if not rate > 0:
+        raise NavmetricsError(f"The replay rate must be above 0, not {rate}.")
+    from rclpy.duration import Duration
+
+    from navmetrics_ros.bags.recording import open_recording
+
+    recording = open_recording(Path(bag_path))
+    publishers = {
+        channel: publisher
+        for channel in recording.channels
+        if (topics is None or channel.topic in topics) and channel.topic not in skip
+        if (publisher := _create_publisher(node, channel, namespace)) is not None
+    }
+    try:
+        _wait_for_listener(publishers)
+        _require_no_driver(node)
+        batches = recording.batches({channel.topic for channel in publishers})
+        count = _publish((batch.messages for batch in batches), publishers, rate)
+        for channel, publisher in publishers.items():
+            if not publisher.wait_for_all_acked(Duration(seconds=_PATIENCE_S)):
+                raise NavmetricsError(f"The listener stopped taking {channel.topic}.")
+    except BaseException:
+        for publisher in publishers.values():
+            node.destroy_publisher(publisher)
+        raise
+    # The publishers stay with the node: an action server that vanishes interrupts its episode.
+    return count
+
+
+def _claim_domain(held: ExitStack) -> int:
+    for domain in random.SystemRandom().sample(_DOMAINS, len(_DOMAINS)):
+        path = Path(tempfile.gettempdir(), f"navmetrics_domain_{domain}.lock")
+        with ExitStack() as attempt, socket.socket(type=socket.SOCK_DGRAM) as probe:
+            try:
+                fcntl.flock(attempt.enter_context(path.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                probe.bind(("127.0.0.1", 7410 + 250 * domain))  # Its first participant's port.
+            except OSError:
+                continue
+            held.enter_context(attempt.pop_all())
+            return domain
+    raise NavmetricsError("Every spare ROS domain is in use. Stop another test run or demo.")
+
+
+def _localhost_setting() -> dict[str, str]:
+    if os.environ.get("ROS_DISTRO") == "humble":
+        return {"ROS_LOCALHOST_ONLY": "1"}
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+
+
+def _require_localhost() -> None:
+    remedies = [f"unset {name}" for name in _OTHER_ROUTES if os.environ.get(name)]
+    for name, value in _localhost_setting().items():
+        if os.environ.get(name) != value:
+            remedies.append(f"set {name}={value}")
+    if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
+        remedies.append("set RMW_IMPLEMENTATION=rmw_fastrtps_cpp")
+    if remedies:
+        raise NavmetricsError(
+            f"A replay could send goals to a real robot from here. First {', '.join(remedies)}."
+        )
+
+
+def _require_no_driver(node: Any) -> None:
+    """Loopback is no protection on the robot's own computer."""
+    for topic, _ in node.get_topic_names_and_types():
+        if "cmd_vel" in topic and node.count_publishers(topic):
+            raise NavmetricsError(
+                f"Something publishes {topic}, so a replayed goal could move a robot. "
+                "Use a ROS_DOMAIN_ID of its own for the replay."
+            )
+
+
+def _create_publisher(node: Any, channel: Channel, namespace: str) -> Any | None:
+    from rclpy.qos import DurabilityPolicy, QoSProfile
+
+    topic = channel.topic
+    if channel.encoding != "cdr":
+        raise NavmetricsError("A ROS 1 bag cannot be replayed. Score it with `navmetrics eval`.")
+    if "cmd_vel" in topic or channel.type_name.endswith(_COMMAND_TYPES):
+        return None
+    try:
+        message_type = _message_type(channel.type_name)
+    except (ImportError, AttributeError):
+        _LOG.info("Not replaying %s: %s is not installed.", topic, channel.type_name)
+        return None
+    qos = QoSProfile(depth=_DEPTH)
+    if topic.endswith(_LATCHED):
+        qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+    if namespace.strip("/") and topic not in _GLOBAL:
+        topic = f"/{namespace.strip('/')}{topic}"
+    return node.create_publisher(message_type, topic, qos)
+
+
+def _message_type(type_name: str) -> Any:
+    module, _, name = type_name.replace("/", ".").rpartition(".")
+    found = getattr(import_module(module), name.removesuffix("_FeedbackMessage"))
+    return found.Impl.FeedbackMessage if name.endswith("_FeedbackMessage") else found
+
+
+def _wait_for_listener(publishers: dict[Channel, Any]) -> None:
+    """Until odometry is heard and no subscription has come for a while: some come by polling."""
+    odometry = [channel for channel in publishers if channel.type_name.endswith("/Odometry")]
+    counts: dict[Channel, int] = {}
+    started_s = changed_s = time.monotonic()
+    while (now_s := time.monotonic()) < started_s + _PATIENCE_S:
+        latest = {channel: each.get_subscription_count() for channel, each in publishers.items()}
+        if latest != counts:
+            counts, changed_s = latest, now_s
+        if now_s > changed_s + _SETTLE_S and any(map(counts.get, odometry or publishers)):
+            return
+        time.sleep(0.05)
+    raise NavmetricsError(
+        f"Nothing subscribed to the recording's odometry within {_PATIENCE_S:.0f} s. "
+        "Start the listener first, in the same domain and namespace."
+    )
+
+
+def _publish(
+    batches: Iterable[Iterable[RawMessages]], publishers: dict[Channel, Any], rate: float
+) -> int:
+    count, origin_s = 0, None
+    for batch in batches:
+        queue = [
+            (arrival_ns, publishers[messages.channel], messages.message(index))
+            for messages in batch
+            if messages.channel in publishers
+            for index, arrival_ns in enumerate(messages.arrivals.tolist())
+        ]
+        for arrival_ns, publisher, data in sorted(queue, key=lambda entry: entry[0]):
+            due_s = arrival_ns * 1e-9 / rate
+            early_s = 0.0 if origin_s is None else origin_s + due_s - time.monotonic()
+            if early_s > 0.001:
+                time.sleep(early_s)
+            elif origin_s is None or early_s < -0.05:  # After a stall, go on without a burst.
+                origin_s = time.monotonic() - due_s
+            publisher.publish(bytes(data))
+        count += len(queue)
+    return count
