@@ -11,22 +11,18 @@ from navmetrics_ros.bags import mcap_records, sqlite_file
 from navmetrics_ros.bags.compression import ZSTD_MAGIC, unpack_file
 from navmetrics_ros.bags.mcap_scan import scan
 from navmetrics_ros.bags.mcap_summary import read_summary
-from navmetrics_ros.bags.storage import Storage
+from navmetrics_ros.bags.storage import Storage, UnreadableFileError
 from navmetrics_ros.errors import NavmetricsError
 
 _ROS1_MAGIC = b"#ROSBAG V"
 _LFS_POINTER = b"version https://git-lfs"
 
 
-class UnreadableFileError(NavmetricsError):
-    """Nothing can be read from a file. The other splits of its recording may still be."""
-
-
 def open_storage(path: Path, cleanup: ExitStack) -> Storage:
-    """Survey a file. Temporary copies and open files last until `cleanup` is closed."""
+    """Survey a file. A temporary copy lasts until `cleanup` is closed."""
     storage = Storage(path)
     try:
-        _survey(storage, _readable_form(storage, cleanup), cleanup)
+        _survey(storage, _readable_form(storage, cleanup))
     except sqlite3.DatabaseError as error:
         raise UnreadableFileError(
             f"{path} is too damaged to read ({error}). Copy it again from its source, or try "
@@ -64,7 +60,7 @@ def _readable_form(storage: Storage, cleanup: ExitStack) -> Path:
     return copy
 
 
-def _survey(storage: Storage, source: Path, cleanup: ExitStack) -> None:
+def _survey(storage: Storage, source: Path) -> None:
     start = _first_bytes(source)
     if start.startswith(mcap_records.MAGIC):
         if not read_summary(storage, source):
@@ -74,7 +70,7 @@ def _survey(storage: Storage, source: Path, cleanup: ExitStack) -> None:
     elif start.startswith(_ROS1_MAGIC):
         from navmetrics_ros.bags import ros1_file
 
-        ros1_file.survey(storage, source, cleanup)
+        ros1_file.survey(storage, source)
     else:
         raise UnreadableFileError(f"{storage.path} {_why_no_bag(start)}")
 

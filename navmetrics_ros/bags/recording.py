@@ -16,10 +16,16 @@ from navmetrics_ros.bags.channels import ChannelTable
 from navmetrics_ros.bags.compression import has_packed_messages, unpack_messages
 from navmetrics_ros.bags.finding import bag_path, files_of
 from navmetrics_ros.bags.fingerprint import fingerprint
-from navmetrics_ros.bags.formats import UnreadableFileError, open_storage, read_error
+from navmetrics_ros.bags.formats import open_storage, read_error
 from navmetrics_ros.bags.ordering import in_playing_order
 from navmetrics_ros.bags.splits import FileSet
-from navmetrics_ros.bags.storage import MAX_MESSAGE_BYTES, Piece, Storage, check_size
+from navmetrics_ros.bags.storage import (
+    MAX_MESSAGE_BYTES,
+    Piece,
+    Storage,
+    UnreadableFileError,
+    check_size,
+)
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.raw import Channel, RawMessages
 
@@ -92,7 +98,7 @@ class Recording:
         self.close()
 
     def close(self) -> None:
-        """Release open files and temporary copies."""
+        """Delete temporary copies."""
         self._cleanup.close()
 
     @cached_property

@@ -15,6 +15,10 @@ PIECE_BYTES = 2 * 2**20
 """How much to read at once, where the format leaves the choice."""
 
 
+class UnreadableFileError(NavmetricsError):
+    """Nothing can be read from a file. The other splits of its recording may still be."""
+
+
 @dataclass(frozen=True)
 class StoredChannel:
     """A channel as the file describes it."""
