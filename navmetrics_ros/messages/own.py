@@ -1,0 +1,158 @@
+"""Our own topics: JSON in a std_msgs/String, so that any recording can carry them."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from navmetrics_ros.arrays import Floats
+from navmetrics_ros.messages.reader import MessageReader
+from navmetrics_ros.messages.wire import MAX_COORDINATE, BadMessageError
+from navmetrics_ros.scoring.observations import Command, Goal, Observation, PlannerAnswer, Pose
+
+TRIAL_GOAL_TOPIC = "navmetrics/goal"
+COMMAND_TOPIC = "navmetrics/command"
+REFERENCE_TOPIC = "navmetrics/reference"
+
+_COMMANDS = ("end_episode", "takeover", "timeout", "labels", "server_lost")
+
+
+def goal_to_json(goal: Goal) -> str:
+    """The text for TRIAL_GOAL_TOPIC."""
+    return _dump(
+        frame=goal.frame,
+        poses=[[None if each is None else float(each) for each in pose] for pose in goal.poses],
+        complete=goal.complete,
+        goal_id=goal.goal_id,
+        labels=dict(goal.labels),
+        scored=goal.scored,
+    )
+
+
+def command_to_json(command: Command) -> str:
+    """The text for COMMAND_TOPIC."""
+    return _dump(name=command.name, goal_id=command.goal_id, labels=dict(command.labels))
+
+
+def answer_to_json(answer: PlannerAnswer) -> str:
+    """The text for REFERENCE_TOPIC."""
+    return _dump(
+        map_id=answer.map_id,
+        robot_radius=float(answer.robot_radius),
+        stops=answer.stops.tolist(),
+        points=None if answer.points is None else answer.points.tolist(),
+    )
+
+
+def goal_from_json(arrival: int, text: str) -> Goal:
+    """A trial goal. Only `poses` is required. Raises BadMessageError, as the next two do."""
+    fields = _load(text)
+    poses = tuple(_pose(row) for row in _field(fields, "poses", list))
+    if not poses:
+        raise BadMessageError("its poses are empty")
+    return Goal(
+        arrival,
+        "topic",
+        _field(fields, "frame", str, "").lstrip("/"),
+        poses,
+        complete=_field(fields, "complete", bool, True),
+        goal_id=_goal_id(fields),
+        labels=_labels(fields),
+        scored=_field(fields, "scored", bool, True),
+    )
+
+
+def command_from_json(arrival: int, text: str) -> Command:
+    """A command. Only `name` is required."""
+    fields = _load(text)
+    name = _field(fields, "name", str)
+    if name not in _COMMANDS:
+        raise BadMessageError(f"its name must be one of {', '.join(_COMMANDS)}")
+    return Command(arrival, name, _goal_id(fields), _labels(fields))
+
+
+def answer_from_json(arrival: int, text: str) -> PlannerAnswer:
+    """An answer of the reference planner."""
+    fields = _load(text)
+    radius_m = _number(fields.get("robot_radius"))
+    stops = _points(_field(fields, "stops", list))
+    if radius_m < 0 or len(stops) < 2:
+        raise BadMessageError("it needs a start, a goal and a robot_radius of 0 or more")
+    found = fields.get("points") is not None
+    points = _points(_field(fields, "points", list)) if found else None
+    return PlannerAnswer(arrival, _field(fields, "map_id", str), radius_m, stops, points)
+
+
+class OwnReader(MessageReader):
+    """Any of the three topics."""
+
+    def read_one(self, arrival: int, data: bytes) -> list[Observation]:
+        cursor = self.cursor(data)
+        text = cursor.text()
+        cursor.finish()
+        if self.context.role == "trial_goal":
+            return [goal_from_json(arrival, text)]
+        if self.context.role == "command":
+            return [command_from_json(arrival, text)]
+        return [answer_from_json(arrival, text)]
+
+
+def _dump(**fields: Any) -> str:
+    return json.dumps(fields, allow_nan=False, separators=(",", ":"))
+
+
+def _load(text: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadMessageError(f"it is not JSON ({error})") from None
+    if not isinstance(fields, dict):
+        raise BadMessageError("it is not a JSON object")
+    return fields
+
+
+def _field(fields: dict[str, Any], name: str, kind: type, default: object = None) -> Any:
+    value = fields.get(name, default)
+    if not isinstance(value, kind):
+        raise BadMessageError(f"its {name} must be a {kind.__name__}")
+    return value
+
+
+def _number(value: Any) -> float:
+    if type(value) not in (int, float) or not abs(value) < MAX_COORDINATE:
+        raise BadMessageError(f"{value!r:.40} is not a finite number")
+    return float(value)
+
+
+def _pose(row: Any) -> Pose:
+    if not isinstance(row, list) or len(row) not in (2, 3):
+        raise BadMessageError("each of its poses must be [x, y] or [x, y, yaw]")
+    x, y, yaw = [*row, None][:3]
+    return _number(x), _number(y), None if yaw is None else _number(yaw)
+
+
+def _points(rows: list[Any]) -> Floats:
+    if not all(isinstance(row, list) and len(row) == 2 for row in rows):
+        raise BadMessageError("each of its points must be [x, y]")
+    return np.array([_number(each) for row in rows for each in row], np.float64).reshape(-1, 2)
+
+
+def _goal_id(fields: dict[str, Any]) -> str | None:
+    goal_id = fields.get("goal_id")
+    if goal_id is None:
+        return None
+    if not isinstance(goal_id, str) or not re.fullmatch(r"[0-9a-fA-F]{32}", goal_id):
+        raise BadMessageError("its goal_id must be 32 hex digits")
+    return goal_id.lower()
+
+
+def _labels(fields: dict[str, Any]) -> dict[str, str]:
+    labels: dict[str, str] = _field(fields, "labels", dict, {})
+    if not all(isinstance(value, str) for value in labels.values()):
+        raise BadMessageError("the values of its labels must be strings")
+    if re.search("[\ud800-\udfff]", "".join([*labels, *labels.values()])):
+        raise BadMessageError("its labels are not valid Unicode")
+    return labels

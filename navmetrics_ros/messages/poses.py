@@ -1,0 +1,165 @@
+"""Odometry, stamped poses and TF, as columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.messages.layouts import ColumnReader, gather, merge
+from navmetrics_ros.messages.raw import RawMessages
+from navmetrics_ros.messages.wire import COVARIANCE_BYTES, MAX_COORDINATE, POSE_BYTES, Cursor
+from navmetrics_ros.scoring.observations import Poses
+
+ODOMETRY = "nav_msgs/msg/Odometry"
+POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
+POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"
+
+QUATERNION_TOLERANCE = 0.01
+"""How far from 1 a squared length may be, as in tf2."""
+
+_BYTES_AFTER_POSE = {
+    ODOMETRY: COVARIANCE_BYTES + 48 + COVARIANCE_BYTES,
+    POSE_STAMPED: 0,
+    POSE_WITH_COVARIANCE: COVARIANCE_BYTES,
+}
+
+Edge = tuple[str, str]
+Columns = tuple[NDArray[Any], ...]
+"""Message indices, stamps and poses."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Layout:
+    order: str
+    edges: list[Edge]
+    stamp_offsets: Ints
+    pose_offsets: Ints
+    """Both hold one row an edge."""
+
+
+def _layout(order: str, records: list[tuple[Edge, int, int]]) -> _Layout:
+    offsets = np.array([record[1:] for record in records], np.int64).reshape(-1, 2)
+    return _Layout(order, [record[0] for record in records], offsets[:, :1], offsets[:, 1:])
+
+
+def _length_errors(values: Floats) -> Floats:
+    quaternions = values[..., 3:]
+    errors: Floats = np.abs(np.einsum("...i,...i", quaternions, quaternions) - 1.0)
+    return errors
+
+
+class PoseReader(ColumnReader[_Layout]):
+    """Odometry, PoseStamped or PoseWithCovarianceStamped: one Poses for each pair of frames."""
+
+    def walk(self, cursor: Cursor) -> _Layout:
+        type_name = self.context.channel.type_name
+        stamp, frame = cursor.header()
+        child = cursor.frame() if type_name == ODOMETRY else ""
+        pose = cursor.skip(POSE_BYTES + _BYTES_AFTER_POSE[type_name], align=8)
+        cursor.finish()
+        return _layout(cursor.order, [((frame, child), stamp, pose)])
+
+    def read(self, raw: RawMessages) -> list[Poses]:
+        return [self._poses(raw, *item) for item in self._columns(raw).items()]
+
+    def _poses(self, raw: RawMessages, edge: Edge, columns: Columns) -> Poses:
+        stream: Any = self.context.role
+        indices, stamps_s, values = columns
+        return Poses(stream, *edge, raw.arrivals[indices], stamps_s, values)
+
+    def _columns(self, raw: RawMessages) -> dict[Edge, Columns]:
+        pieces: dict[Edge, list[Columns]] = {}
+        for layout, indices in self.groups(raw):
+            if not layout.edges:
+                continue
+            starts = raw.starts[indices]
+            times = gather(raw.buffer, starts + layout.stamp_offsets, layout.order + "i4", 2)
+            stamps_s = times[..., 0] + times[..., 1] / 1e9
+            values = gather(raw.buffer, starts + layout.pose_offsets, layout.order + "f8", 7)
+            values = values.astype(np.float64, copy=False)
+            usable = self._usable(values)
+            for row, edge in enumerate(layout.edges):
+                columns: Columns = (indices, stamps_s[row], values[row])
+                if usable is not None:
+                    columns = tuple(column[usable[row]] for column in columns)
+                if len(columns[0]):
+                    pieces.setdefault(edge, []).append(columns)
+        return {edge: merge(parts) for edge, parts in pieces.items()}
+
+    def _usable(self, values: Floats) -> Mask | None:
+        """Which poses to keep, or None for all. Mends in place those that can be mended."""
+        sizes = np.abs(values)
+        if sizes.max() < MAX_COORDINATE and _length_errors(values).max() < QUATERNION_TOLERANCE:
+            return None
+        usable: Mask = np.asarray((sizes < MAX_COORDINATE).all(axis=-1))
+        values[~usable] = 0.0
+        self._mend(values, usable & (_length_errors(values) >= QUATERNION_TOLERANCE))
+        usable &= _length_errors(values) < QUATERNION_TOLERANCE
+        if not usable.all():
+            reason = "a pose in it is not finite, or its quaternion is not of unit length"
+            self.context.drop(int((~usable).any(axis=0).sum()), reason)
+        return usable
+
+    def _mend(self, values: Floats, askew: Mask) -> None:
+        """Scale quaternions to unit length. One that is all zero means no rotation."""
+        quaternions = values[askew, 3:]
+        quaternions[np.linalg.norm(quaternions, axis=1) < 1e-9] = (0.0, 0.0, 0.0, 1.0)
+        values[askew, 3:] = quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
+
+
+class TransformReader(PoseReader):
+    """TFMessage: one Poses an edge. What tf2 would refuse is left out."""
+
+    _odometry_child: str | None = None
+
+    def walk(self, cursor: Cursor) -> _Layout:
+        records = []
+        for _ in range(cursor.count()):
+            stamp, frame = cursor.header()
+            child = cursor.frame()
+            pose = cursor.skip(POSE_BYTES, align=8)
+            if frame and child and frame != child:
+                records.append(((frame, child), stamp, pose))
+        cursor.finish()
+        return _layout(cursor.order, records)
+
+    def read(self, raw: RawMessages) -> list[Poses]:
+        columns = self._columns(raw)
+        found = [self._poses(raw, *item) for item in columns.items()]
+        if self.context.role == "tf" and self.context.settings.odom_topic == "tf":
+            for edge, part in self._odometry(columns):
+                found.append(replace(self._poses(raw, edge, part), stream="odom"))
+        return found
+
+    def _mend(self, values: Floats, askew: Mask) -> None:
+        """tf2 mends nothing."""
+
+    def _odometry(self, columns: dict[Edge, Columns]) -> list[tuple[Edge, Columns]]:
+        """The edge below the odometry frame; of several, the likeliest one seen so far."""
+        parent = self.context.settings.odom_frame.lstrip("/")
+        children = [child for frame, child in columns if frame == parent]
+        firsts = sorted(
+            (columns[parent, child][0][0], self._rank(child), child) for child in children
+        )
+        runs: list[tuple[Edge, Columns]] = []
+        if self._odometry_child in children:
+            edge = (parent, str(self._odometry_child))
+            runs.append((edge, columns[edge]))
+        for first, rank, child in firsts:
+            if self._odometry_child is None or rank < self._rank(self._odometry_child):
+                self._odometry_child = child
+                runs = [(edge, tuple(each[run[0] < first] for each in run)) for edge, run in runs]
+                runs.append(((parent, child), columns[parent, child]))
+        return [(edge, run) for edge, run in runs if len(run[0])]
+
+    def _rank(self, child: str) -> tuple[bool, bool, bool]:
+        settings = self.context.settings
+        return (
+            child == settings.ground_truth_frame.lstrip("/"),
+            child != settings.base_frame.lstrip("/"),
+            "base" not in child,
+        )
