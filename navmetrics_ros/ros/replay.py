@@ -73,6 +73,7 @@ def replay(
     `topics` and `skip` are names as recorded. `namespace` moves every topic but /rosout and
     /clock. Velocity commands, and types that are not installed, are left out. It starts once a
     listener has settled, and returns once the listener has everything. `node` need not spin.
+    The publishers stay with it, since an action server that vanishes interrupts its episode.
     """
     _require_localhost()
     if not rate > 0:
@@ -81,26 +82,20 @@ def replay(
 
     from navmetrics_ros.bags.recording import open_recording
 
-    recording = open_recording(Path(bag_path))
-    publishers = {
-        channel: publisher
-        for channel in recording.channels
-        if (topics is None or channel.topic in topics) and channel.topic not in skip
-        if (publisher := _create_publisher(node, channel, namespace)) is not None
-    }
-    try:
+    with open_recording(bag_path) as recording:
+        publishers = {
+            channel: publisher
+            for channel in recording.channels
+            if (topics is None or channel.topic in topics) and channel.topic not in skip
+            if (publisher := _create_publisher(node, channel, namespace)) is not None
+        }
         _wait_for_listener(publishers)
         _require_no_driver(node)
         batches = recording.batches({channel.topic for channel in publishers})
         count = _publish((batch.messages for batch in batches), publishers, rate)
-        for channel, publisher in publishers.items():
-            if not publisher.wait_for_all_acked(Duration(seconds=_PATIENCE_S)):
-                raise NavmetricsError(f"The listener stopped taking {channel.topic}.")
-    except BaseException:
-        for publisher in publishers.values():
-            node.destroy_publisher(publisher)
-        raise
-    # The publishers stay with the node: an action server that vanishes interrupts its episode.
+    for channel, publisher in publishers.items():
+        if not publisher.wait_for_all_acked(Duration(seconds=_PATIENCE_S)):
+            raise NavmetricsError(f"The listener stopped taking {channel.topic}.")
     return count
 
 

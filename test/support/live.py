@@ -53,6 +53,9 @@ class Ros:
         import rclpy
         from rclpy.executors import MultiThreadedExecutor
 
+        # This executor polls while a callback waits for the GIL, which by default takes 5 ms.
+        self._switch_interval_s = sys.getswitchinterval()
+        sys.setswitchinterval(1e-4)
         self.context = rclpy.Context()
         self.context.init(args=[])
         self.executor = MultiThreadedExecutor(4, context=self.context)
@@ -74,7 +77,7 @@ class Ros:
         """A list that fills with the topic's messages."""
         from rclpy.qos import DurabilityPolicy, QoSProfile
 
-        messages, qos = [], QoSProfile(depth=1000)
+        messages, qos = [], QoSProfile(depth=5000)
         if latched:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         self.node.create_subscription(message_type, topic, messages.append, qos)
@@ -89,6 +92,7 @@ class Ros:
         for node in self._nodes:
             node.destroy_node()
         self.context.try_shutdown()
+        sys.setswitchinterval(self._switch_interval_s)
         if self._errors:
             raise self._errors[0]
 
