@@ -13,6 +13,7 @@ from navmetrics_ros.messages.raw import Channel
 
 MAX_DEFINITION_CHARACTERS = 200_000
 
+_HEADER = "std_msgs/msg/Header"
 _IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 
 
@@ -45,7 +46,10 @@ class Deserializer:
             yield self._working[channel]
         name = channel.type_name
         makers: list[Callable[[], Any]] = [partial(_recorded_store, name, channel.definition)]
-        makers += [partial(_built_in_store, name, each) for each in get_args(Distribution)]
+        makers += [
+            partial(_built_in_store, name, each, channel.encoding)
+            for each in get_args(Distribution)
+        ]
         if name not in definitions("jazzy"):
             makers.append(partial(_standard_store, channel.encoding))
         for make in makers:
@@ -104,8 +108,10 @@ def _recorded_store(type_name: str, definition: str) -> Any:
 
 
 @cache
-def _built_in_store(type_name: str, distribution: Distribution) -> Any:
+def _built_in_store(type_name: str, distribution: Distribution, encoding: str) -> Any:
     texts = definitions(distribution)
+    if encoding == "ros1":
+        texts[_HEADER] = f"uint32 seq\n{texts[_HEADER]}"
     return _store(type_name, {}, texts) if type_name in texts else None
 
 

@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from numpy.typing import NDArray
@@ -24,8 +25,9 @@ from navmetrics_ros.scoring.observations import (
     Status,
 )
 
-_ENTRY_BYTES = 25
-_ENTRY_STRIDE = 28
+_FIRST_ENTRY_BYTES = 25
+_ENTRY_BYTES = 28
+"""Each later entry starts off the grid, so three bytes of padding follow its id."""
 _LAST_STATUS_CODE = 6
 _TRACKING_ERROR_BYTES = 8
 """Two float32 that Lyrical adds after distance_remaining."""
@@ -36,7 +38,7 @@ Stops = Sequence[tuple[str, Pose]]
 
 @lru_cache(maxsize=4096)
 def _goal_state(order: str, entry: bytes) -> GoalState:
-    goal_id, seconds, nanoseconds, status = struct.unpack(order + "16siIB", entry)
+    goal_id, seconds, nanoseconds, status = struct.unpack(order + "16siIB", entry[:16] + entry[-9:])
     if status > _LAST_STATUS_CODE:
         raise BadMessageError(f"{status} is no goal status")
     return GoalState(goal_id.hex(), seconds + nanoseconds / 1e9, status)
@@ -56,10 +58,12 @@ class StatusReader(MessageReader):
     def read_one(self, arrival: int, data: bytes) -> list[Status]:
         cursor = self.cursor(data)
         count = cursor.count()
-        first = cursor.skip(count and (count - 1) * _ENTRY_STRIDE + _ENTRY_BYTES)
+        first = cursor.skip(count and _FIRST_ENTRY_BYTES + (count - 1) * _ENTRY_BYTES)
         cursor.finish()
-        starts = range(first, cursor.offset, _ENTRY_STRIDE)
-        goals = [_goal_state(cursor.order, data[at : at + _ENTRY_BYTES]) for at in starts]
+        bounds = pairwise(
+            [first, *range(first + _FIRST_ENTRY_BYTES, cursor.offset + 1, _ENTRY_BYTES)]
+        )
+        goals = [_goal_state(cursor.order, data[start:end]) for start, end in bounds]
         through = self.context.channel.topic.endswith("navigate_through_poses/_action/status")
         action: Action = "navigate_through_poses" if through else "navigate_to_pose"
         return [Status(arrival, action, tuple(goals))]

@@ -104,7 +104,7 @@ class GazeboReader(InstantReader[list[_Pair]]):
     def walk(self, cursor: Cursor) -> list[_Pair]:
         cursor.header()
         pairs = []
-        floor_names = self.context.settings.floor_names
+        floor_names = tuple(self.context.settings.floor_names)
         for _ in range(cursor.count()):
             bodies, normals = self.walk_pair(cursor)
             floors = {floor_by_name(body, floor_names) for body in bodies}

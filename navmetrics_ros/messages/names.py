@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
@@ -54,7 +54,8 @@ def same_model(first: str, second: str) -> bool:
     return bool(model and separator) and second.startswith(model + separator)
 
 
-def floor_by_name(body: str, floor_names: Iterable[str]) -> Literal["yes", "maybe", "no"]:
+@lru_cache(maxsize=1024)
+def floor_by_name(body: str, floor_names: tuple[str, ...]) -> Literal["yes", "maybe", "no"]:
     """Whether a body, named model::link::collision, is the floor.
 
     The innermost part that says something decides, and in it the last word: ground_plane and

@@ -135,8 +135,8 @@ def _pose(row: Any) -> Pose:
 
 
 def _points(rows: list[Any]) -> Floats:
-    if not all(isinstance(row, list) and len(row) == 2 for row in rows):
-        raise BadMessageError("each of its points must be [x, y]")
+    if not rows or not all(isinstance(row, list) and len(row) == 2 for row in rows):
+        raise BadMessageError("its stops and points must each be one or more [x, y]")
     return np.array([_number(each) for row in rows for each in row], np.float64).reshape(-1, 2)
 
 

@@ -17,7 +17,7 @@ from navmetrics_ros.scoring.observations import Signal
 
 TWIST_STAMPED = "geometry_msgs/msg/TwistStamped"
 
-THINNING_NS = 10_000_000
+THINNING_NS = 5_000_000
 """Of a sensor's touches, the first in each such span of arrival time is kept."""
 
 

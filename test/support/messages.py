@@ -6,12 +6,19 @@ Every builder takes `encoding=`: "cdr" (the default), "cdr_be" (big-endian) or "
 
 import math
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from navmetrics_ros.bags.definitions import definitions
+from navmetrics_ros.bags.types import Deserializer
+from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.messages.raw import Channel, RawMessages
+from navmetrics_ros.messages.topics import Source
+from navmetrics_ros.scoring.observations import Feedback, Poses
+from navmetrics_ros.settings import Settings
 
 ROBOT = "robot::base_link::collision"
 WALL = "office::wall_1::collision"
@@ -283,3 +290,40 @@ def kobuki(bumper, pressed, **options):
 def collision_monitor(action_type, polygon_name="", **options):
     fields = {"action_type": action_type, "polygon_name": polygon_name}
     return build("nav2_msgs/msg/CollisionMonitorState", fields, **options)
+
+
+def raw(messages, *, topic="/topic", encoding="cdr", first=0):
+    """Built messages as one batch. Message number i arrives at (first + i) seconds."""
+    channel = Channel(topic, messages[0][0], encoding="ros1" if encoding == "ros1" else "cdr")
+    arrivals = [(first + index) * 10**9 for index in range(len(messages))]
+    return RawMessages.join(channel, arrivals, [data for _, data in messages])
+
+
+def decode(role, messages, *, topic="/topic", encoding="cdr", namespace="", cuts=(), **settings):
+    """The observations in built messages, and how many were dropped. `cuts` ends batches."""
+    decoder = Decoder(Settings(**settings), namespace, Deserializer())
+    source = Source(topic, messages[0][0], role)
+    found = []
+    for start, end in pairwise(sorted({0, *cuts, len(messages)})):
+        if messages[start:end]:
+            batch = raw(messages[start:end], topic=topic, encoding=encoding, first=start)
+            found += decoder.decode(source, batch)
+    return found, decoder.dropped[topic]
+
+
+def flatten(observations):
+    """Observations as plain lists, one for each stream, whatever the batches were."""
+    streams = {}
+    for each in observations:
+        if isinstance(each, Poses):
+            key = (each.stream, each.frame, each.child)
+            rows = np.column_stack([each.arrivals / 1e9, each.stamps_s, each.values]).tolist()
+        elif isinstance(each, Feedback):
+            key, rows = (
+                each.goal_id,
+                np.column_stack([each.arrivals / 1e9, each.recoveries]).tolist(),
+            )
+        else:
+            key, rows = "events", [repr(each)]
+        streams.setdefault(key, []).extend(rows)
+    return streams
