@@ -21,7 +21,7 @@ class ChannelTable:
 
     def __init__(self, path: Path, storages: Sequence[Storage]) -> None:
         groups: dict[tuple[str, str], list[StoredChannel]] = {}
-        foreign = {}
+        foreign: dict[str, None] = {}
         for stored in (channel for storage in storages for channel in storage.channels.values()):
             if _is_readable(stored):
                 groups.setdefault(_key(stored), []).append(stored)

@@ -50,7 +50,7 @@ class _Scan:
             self._storage.report_cut()
             return None
         opcode, length = records.PREFIX.unpack(prefix)
-        end = at + records.PREFIX.size + length
+        end: int = at + records.PREFIX.size + length
         if (opcode, length) in ((records.DATA_END, 4), (records.FOOTER, 20)):
             return None
         if opcode == records.CHUNK:

@@ -40,6 +40,8 @@ def in_playing_order(
 
     `load(i)` gives the wanted messages of `pieces[i]`.
     """
+    if not pieces:
+        return iter(())
     earliest = np.array([piece.earliest_ns for piece in pieces], np.int64)
     latest = np.maximum.accumulate(np.array([piece.latest_ns for piece in pieces], np.int64))
     if np.all(earliest[1:] >= latest[:-1] - RESET_NS):

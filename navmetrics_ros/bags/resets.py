@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+
 import numpy as np
 
 from navmetrics_ros.arrays import Ints
@@ -9,6 +11,8 @@ from navmetrics_ros.bags.blocks import Block
 
 RESET_NS = 2 * 10**9
 """Above the one second by which localisers date their transforms ahead."""
+
+logger = logging.getLogger(__name__)
 
 
 class ResetFinder:
@@ -52,6 +56,13 @@ class ResetFinder:
         resets = []
         for at in np.flatnonzero(block.times_ns < earlier_ns - RESET_NS):
             if earlier_rows[at] >= self._pass_start:
+                if not self._pass_start:
+                    logger.warning(
+                        "The log time jumps back from %.1f s to %.1f s, as after a simulator "
+                        "reset. What follows each such jump is read as a new pass.",
+                        earlier_ns[at] / 1e9,
+                        block.times_ns[at] / 1e9,
+                    )
                 start = last_falls[at] if last_falls[at] > earlier_rows[at] else rows[at]
                 self._pass_start = int(start)
                 resets.append(self._pass_start)

@@ -58,12 +58,16 @@ def recordings_in(folder: Path) -> list[FileSet]:
     Files belong together when the metadata lists them together, or when they are numbered alike
     and each takes up where the one before left off.
     """
-    present = {}
-    for path in list_folder(folder):
-        if _STORAGE_NAME.fullmatch(path.name) and path.is_file():
-            # Playing a compressed bag leaves a plain copy beside it, which sorts first.
-            present.setdefault(_plain_name(path.name), path)
-    listed = _listed_names(folder / METADATA_NAME) if present else []
+    stored = [p for p in list_folder(folder) if _STORAGE_NAME.fullmatch(p.name) and p.is_file()]
+    names = _listed_names(folder / METADATA_NAME) if stored else []
+    listed = dict.fromkeys(map(_plain_name, names))
+    present: dict[str, Path] = {}
+    for path in stored:
+        # Playing a compressed bag leaves a plain copy, and a recorder that dies while compressing
+        # leaves half a compressed one. The plain one sorts first, and wins unless the metadata,
+        # which is written last, names the other.
+        if _plain_name(path.name) not in present or path.name in names:
+            present[_plain_name(path.name)] = path
     series = defaultdict(list)
     for name, path in present.items():
         series[None if name in listed else _series(path)].append(path)
@@ -102,10 +106,11 @@ def _number(path: Path) -> int:
 
 
 def _missing_numbers(files: list[Path]) -> tuple[str, ...]:
+    numbers = [-1, *map(_number, files)]
     return tuple(
-        f"the split after {before.name}"
-        for before, after in pairwise(files)
-        if _number(after) != _number(before) + 1
+        f"the split before {file.name}"
+        for file, (before, number) in zip(files, pairwise(numbers), strict=True)
+        if number > before + 1
     )
 
 
@@ -124,7 +129,7 @@ def _listed_names(metadata: Path) -> list[str]:
     names = document.get("relative_file_paths") if isinstance(document, dict) else None
     if not isinstance(names, list):
         return []
-    return [_plain_name(Path(name).name) for name in names if isinstance(name, str)]
+    return [Path(name).name for name in names if isinstance(name, str)]
 
 
 def _are_splits(files: list[Path]) -> bool:

@@ -1,4 +1,4 @@
-"""Reads rosbag2's sqlite3 storage, with SQLite packing many rows into one."""
+"""Surveys a file of rosbag2's sqlite3 storage."""
 
 from __future__ import annotations
 
@@ -6,40 +6,24 @@ import shutil
 import sqlite3
 import struct
 from collections import Counter
-from collections.abc import Collection
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.bags.blocks import EMPTY, Block
-from navmetrics_ros.bags.storage import (
-    MAX_MESSAGE_BYTES,
-    PIECE_BYTES,
-    Piece,
-    Storage,
-    StoredChannel,
-    check_size,
-)
+from navmetrics_ros.bags.sqlite_rows import Rows, connect, integers
+from navmetrics_ros.bags.storage import PIECE_BYTES, Piece, Storage, StoredChannel
 from navmetrics_ros.errors import NavmetricsError
 
 MAGIC = b"SQLite format 3\0"
 JOURNAL_SUFFIXES = ("-wal", "-journal")
+_HEADER = struct.Struct(">16xH10xI")
 _MAX_PIECE_ROWS = 32768
 _MAX_ID = 2**62
-
 _SURVEY = """
-SELECT min(timestamp), max(timestamp), total(length(data)), group_concat(topic_id)
+SELECT count(*), min(timestamp), max(timestamp), total(length(data)), group_concat(topic_id)
 FROM messages NOT INDEXED WHERE id BETWEEN ? AND ?
 """
-_PACKED = """
-SELECT group_concat(timestamp - ?), group_concat(length(data) << 16 | topic_id),
-    CAST(group_concat(data, '') AS BLOB)
-"""
-_PLAIN = "SELECT topic_id, timestamp, CAST(data AS BLOB) "
-_ROWS = "FROM messages NOT INDEXED WHERE id BETWEEN ? AND ? AND topic_id IN ({})"
 
 
 def journals(path: Path) -> list[Path]:
@@ -58,19 +42,14 @@ def settle(source: Path, copy: Path) -> None:
 
 def survey(storage: Storage, source: Path) -> None:
     """Fill `storage` from one pass over the rows, which leaves large blobs unread."""
-    with closing(_connect(source)) as database:
+    with closing(connect(source)) as database:
         topics = _topics(storage.path, database)
-        counts = _survey_rows(storage, source, database)
+        ranges = _Survey(storage, source, database).run()
+    counts: Counter[int] = Counter()
+    for rows in ranges:
+        counts.update(rows.counts)
+        storage.pieces.append(Piece(rows.earliest_ns, rows.latest_ns, rows.load))
     storage.channels = {n: StoredChannel(*topic, counts[n]) for n, topic in topics.items()}
-
-
-def _connect(source: Path) -> sqlite3.Connection:
-    # An immutable database gets no lock, -shm or -wal file.
-    database = sqlite3.connect(f"{source.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
-    database.text_factory = lambda text: text.decode(errors="replace")
-    # This lets SQLite open a file that is shorter than its header says.
-    database.execute("PRAGMA writable_schema = ON")
-    return database
 
 
 def _topics(path: Path, database: sqlite3.Connection) -> dict[int, tuple[str, str, str, str]]:
@@ -92,120 +71,86 @@ def _topics(path: Path, database: sqlite3.Connection) -> dict[int, tuple[str, st
     }
 
 
-def _survey_rows(storage: Storage, source: Path, database: sqlite3.Connection) -> Counter[int]:
-    """Cut the table into pieces by id. A range that is too big or damaged is halved."""
-    counts: Counter[int] = Counter()
-    rows, lost = 1024, False
-    first = _next_id(database, -_MAX_ID)
-    while first is not None:
-        last = first + rows - 1
-        found = _survey_range(database, first, last)
-        if rows > 1 and (found is None or found[2] > 2 * PIECE_BYTES):
-            rows //= 2
-            continue
-        if found is None:
-            lost = True
-        else:
-            earliest_ns, latest_ns, size_bytes, topic_counts = found
-            if lost:
-                before_ns = storage.pieces[-1].latest_ns if storage.pieces else earliest_ns
-                storage.report_lost(before_ns, earliest_ns)
-            counts.update(topic_counts)
-            stretch = _Rows(storage, source, first, last, earliest_ns, latest_ns, size_bytes)
-            storage.pieces.append(Piece(earliest_ns, latest_ns, stretch.load))
-            rows = max(1, min(2 * rows, rows * PIECE_BYTES // (size_bytes + 1), _MAX_PIECE_ROWS))
-            lost = False
+class _Survey:
+    """Cuts the table into ranges of ids. One that is too big or damaged is halved."""
+
+    def __init__(self, storage: Storage, source: Path, database: sqlite3.Connection) -> None:
+        self._storage, self._source, self._database = storage, source, database
+        self._ranges: list[Rows] = []
+        self._in_damage = False
+        with source.open("rb") as stream:
+            page_bytes, self._pages = _HEADER.unpack(stream.read(_HEADER.size))
+        self._page_bytes: int = 65536 if page_bytes == 1 else page_bytes
+
+    def run(self) -> list[Rows]:
+        count, first = 1024, self._next_id(0)
+        while first is not None:
+            rows = self._range(first, first + count - 1)
+            if count > 1 and (rows is None or rows.size_bytes > 2 * PIECE_BYTES):
+                count //= 2
+            elif rows is None:
+                self._meet_damage()
+                first = self._next_id(first + 1)
+            else:
+                self._add(rows)
+                fitting = count * PIECE_BYTES // (rows.size_bytes + 1)
+                count = max(1, min(2 * count, fitting, _MAX_PIECE_ROWS))
+                first = self._next_id(rows.last + 1)
+        if self._source.stat().st_size < self._pages * self._page_bytes:
+            self._meet_damage()
+        if self._in_damage:
+            self._storage.report_cut()
+        return self._ranges
+
+    def _range(self, first: int, last: int) -> Rows | None:
+        """None if the range is damaged. Zeroed rows read as NULL, with no error."""
         try:
-            first = _next_id(database, last + 1)
-        except sqlite3.DatabaseError:
-            first, lost = _next_readable_id(database, last + 1), True
-    if lost or _is_short(source):
-        storage.report_cut()
-    return counts
-
-
-def _survey_range(
-    database: sqlite3.Connection, first: int, last: int
-) -> tuple[int, int, int, dict[int, int]] | None:
-    """Earliest and latest log time, bytes, and messages by topic; None if the range is damaged."""
-    try:
-        earliest, latest, size, topics = database.execute(_SURVEY, (first, last)).fetchone()
-    except sqlite3.DatabaseError:
-        return None
-    if not isinstance(earliest, int) or not isinstance(latest, int) or topics is None:
-        return None
-    numbers, counts = np.unique(_integers(topics), return_counts=True)
-    return earliest, latest, int(size), dict(zip(numbers.tolist(), counts.tolist(), strict=True))
-
-
-def _next_id(database: sqlite3.Connection, start: int) -> int | None:
-    row = database.execute("SELECT id FROM messages WHERE id >= ? LIMIT 1", (start,)).fetchone()
-    return max(int(row[0]), start) if row else None
-
-
-def _next_readable_id(database: sqlite3.Connection, start: int) -> int | None:
-    """The first row past a damaged page, sought in steps that grow by a sixteenth."""
-    step = 1
-    while step < _MAX_ID:
-        try:
-            return _next_id(database, start + step)
-        except sqlite3.DatabaseError:
-            step += 1 + step // 16
-    return None
-
-
-def _is_short(source: Path) -> bool:
-    """Whether the file has fewer pages than its header says."""
-    with source.open("rb") as stream:
-        page_bytes, pages = struct.unpack(">16xH10xI", stream.read(32))
-    return bool(source.stat().st_size < pages * (65536 if page_bytes == 1 else page_bytes))
-
-
-def _integers(text: str) -> Any:
-    return np.fromstring(text, np.int64, sep=",")
-
-
-@dataclass(frozen=True, slots=True)
-class _Rows:
-    """The rows with ids from `first` to `last`."""
-
-    storage: Storage
-    source: Path
-    first: int
-    last: int
-    earliest_ns: int
-    latest_ns: int
-    size_bytes: int
-
-    def load(self, wanted: Collection[int]) -> Block:
-        rows = _ROWS.format(",".join(map(str, wanted)))
-        try:
-            with closing(_connect(self.source)) as database:
-                if self.size_bytes > MAX_MESSAGE_BYTES:
-                    query = f"SELECT total(length(data)) {rows}"
-                    (size,) = database.execute(query, (self.first, self.last)).fetchone()
-                    check_size(self.storage.path, "message", int(size), MAX_MESSAGE_BYTES)
-                block = self._packed(database, rows) if max(wanted) < 2**16 else None
-                return self._plain(database, rows) if block is None else block
-        except sqlite3.DatabaseError:
-            self.storage.report_lost(self.earliest_ns, self.latest_ns)
-            return EMPTY
-
-    def _packed(self, database: sqlite3.Connection, rows: str) -> Block | None:
-        """None where SQLite does not join blobs faithfully: old releases stop at a zero byte."""
-        arguments = (self.earliest_ns, self.first, self.last)
-        times, tags, buffer = database.execute(_PACKED + rows, arguments).fetchone()
-        if tags is None:
-            return EMPTY
-        sizes, channels = np.divmod(_integers(tags), 2**16)
-        times_ns = _integers(times) + self.earliest_ns
-        if buffer is None or len(buffer) != sizes.sum() or len(times_ns) != len(sizes):
+            found = self._database.execute(_SURVEY, (first, last)).fetchone()
+            count, earliest_ns, latest_ns, size_bytes, topics = found
+            topics = integers(topics or "")
+        except (sqlite3.DatabaseError, ValueError):
             return None
-        return Block(channels, times_ns, np.cumsum(sizes) - sizes, sizes, buffer)
+        if len(topics) != count or not isinstance(latest_ns, int):
+            return None
+        counts = dict(np.transpose(np.unique(topics, return_counts=True)).tolist())
+        extent = (first, last, int(earliest_ns), latest_ns, int(size_bytes))
+        return Rows(self._storage, self._source, *extent, counts)
 
-    def _plain(self, database: sqlite3.Connection, rows: str) -> Block:
-        found = database.execute(_PLAIN + rows, (self.first, self.last)).fetchall()
-        sound = [row for row in found if isinstance(row[1], int) and row[2] is not None]
-        if len(sound) < len(found):
-            self.storage.report_lost(self.earliest_ns, self.latest_ns)
-        return Block.pack(*zip(*sound, strict=True)) if sound else EMPTY
+    def _add(self, rows: Rows) -> None:
+        if self._in_damage:
+            before_ns = self._ranges[-1].latest_ns if self._ranges else rows.earliest_ns
+            self._storage.report_lost(before_ns, rows.earliest_ns)
+        self._in_damage = False
+        self._ranges.append(rows)
+
+    def _next_id(self, start: int) -> int | None:
+        """The first id from `start` on. Damage is skipped in steps that grow by a sixteenth."""
+        skip = 0
+        while skip < _MAX_ID:
+            with suppress(sqlite3.DatabaseError):
+                query = "SELECT id FROM messages WHERE id >= ? LIMIT 1"
+                row = self._database.execute(query, (start + skip,)).fetchone()
+                if row is None:
+                    return None
+                if start + skip <= row[0] < _MAX_ID:
+                    return int(row[0])
+            self._meet_damage()
+            skip += 1 + skip // 16
+        return None
+
+    def _meet_damage(self) -> None:
+        """Give up the last page of rows, as SQLite reads the lost part of a page as zeros."""
+        if self._in_damage:
+            return
+        self._in_damage = True
+        # A large message keeps only about an eighth of a page beside the other rows.
+        query = "SELECT id, min(length(data), ?) FROM messages WHERE id BETWEEN ? AND ?"
+        doubtful_bytes = self._page_bytes
+        while self._ranges and doubtful_bytes > 0:
+            rows = self._ranges.pop()
+            arguments = (self._page_bytes // 8, rows.first, rows.last)
+            sizes = self._database.execute(query, arguments).fetchall()
+            while sizes and doubtful_bytes > 0:
+                doubtful_bytes -= (sizes.pop()[1] or 0) + 1
+            if sizes and (rest := self._range(rows.first, sizes[-1][0])):
+                self._ranges.append(rest)
