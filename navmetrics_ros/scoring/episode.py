@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,6 +16,11 @@ FORMAT_VERSION = 1
 EndReason = Literal[
     "succeeded", "aborted", "canceled", "preempted", "timeout", "stopped", "interrupted"
 ]
+
+
+def episode_id(identity: str) -> str:
+    """A stable id. The letters keep a spreadsheet from reading it as a number."""
+    return "ep" + hashlib.sha256(identity.encode()).hexdigest()[:14]
 
 
 @dataclass(frozen=True)

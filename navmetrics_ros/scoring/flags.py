@@ -16,6 +16,7 @@ class Flag(Enum):
     odometry_gap = "Poses were missing for over a second. The gap is bridged straight."
     odometry_noisy = "Poses scatter by over 5 mm, so p comes from a smoothed track."
     no_odometry = "No odometry covered the end of the episode, so p is unknown."
+    recording_damaged = "Part of the episode lies in a damaged stretch of the recording."
     clock_jump = "The odometry's clock jumped. Backwards, that ends the episode."
     start_missed = "The goal was already running when first seen. p and l start from there."
     server_lost = "The action server vanished, or its last status was lost."

@@ -1,0 +1,118 @@
+"""Scoring a measured trip against its shortest path."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navmetrics_ros.arrays import Floats
+from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.scoring import polylines
+from navmetrics_ros.scoring.episode import Episode, Paths
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.scoring.observations import PlannerAnswer
+from navmetrics_ros.scoring.reference import Reference, choose, geodesic_for, geodesic_through
+from navmetrics_ros.scoring.trip import Trip
+from navmetrics_ros.settings import Settings
+
+if TYPE_CHECKING:
+    from navmetrics_ros.maps.geodesic import Geodesic
+
+_LOG = logging.getLogger(__name__)
+_APPROACH_STEP_M = 0.1
+
+Metric = Callable[[Episode, Paths], "float | None"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A finished episode with what is stored beside it."""
+
+    episode: Episode
+    paths: Paths
+    grid: Grid | None
+
+
+def score(
+    trip: Trip,
+    settings: Settings,
+    *,
+    answer: PlannerAnswer | None = None,
+    metrics: Mapping[str, Metric] | None = None,
+) -> Scored:
+    """Find the shortest path and derive every metric."""
+    fields: dict[str, Any] = {
+        name: getattr(settings, name)
+        for name in ("success_radius", "robot_radius", "timeout", "max_speed", "preset")
+    }
+    reference = Reference()
+    if trip.grid is not None:
+        geodesic = geodesic_for(trip.grid, settings.robot_radius)
+        fields |= {"map_id": trip.grid.id, **_on_the_map(trip, geodesic, settings)}
+        if trip.stops is not None:
+            exact = geodesic_through(geodesic, trip.stops)
+            reference = choose(exact, answer, expected=settings.shortest_path == "nav2")
+            fields["geodesic_m"] = exact.length_m
+            if answer is not None and answer.points is not None:
+                fields["planner_path_m"] = polylines.length_m(answer.points)
+    if len(reference.points) and trip.episode.final:
+        fields["dtw_m"] = polylines.mean_dtw_m(reference.points, trip.driven[:, 1:])
+    episode = rescore(
+        trip.episode,
+        shortest_path_m=reference.length_m,
+        shortest_path_source=reference.source,
+        flags=(*trip.episode.flags, *(flag.name for flag in reference.flags)),
+        **fields,
+    )
+    paths = Paths(trip.driven, reference.points, trip.first_plan, trip.breaks)
+    return Scored(_with_custom(episode, paths, metrics or {}), paths, trip.grid)
+
+
+def _on_the_map(trip: Trip, geodesic: Geodesic, settings: Settings) -> dict[str, Any]:
+    episode, xy = trip.episode, trip.driven[:, 1:]
+    fields: dict[str, Any] = {}
+    if len(xy) and math.isfinite(clearance_m := float(geodesic.clearance(xy).min())):
+        fields["min_clearance_m"] = clearance_m
+    if episode.final and episode.goal:
+        goal = np.array(episode.goal[:2])
+        fields["ne_geodesic_m"] = geodesic_through(geodesic, np.array([xy[-1], goal])).length_m
+        if settings.preset != "none":
+            fields["closest_approach_m"] = _closest_by_geodesic(geodesic, xy, goal)
+    if trip.stops is not None and trip.believed_start:
+        believed = np.array([trip.believed_start[:2], *trip.stops[1:]])
+        fields["geodesic_estimated_m"] = geodesic_through(geodesic, believed).length_m
+    return fields
+
+
+def _closest_by_geodesic(geodesic: Geodesic, xy: Floats, goal: Floats) -> float | None:
+    """No geodesic beats the straight line, so the search stops at the first point too far off."""
+    marks = np.floor(polylines.arc_lengths(xy) / _APPROACH_STEP_M)
+    points = np.vstack((xy[np.unique(marks, return_index=True)[1]], xy[-1:]))
+    straight_m, best_m = np.hypot(*(points - goal).T), math.inf
+    for row in np.argsort(straight_m):
+        if straight_m[row] >= best_m:
+            break
+        length_m = geodesic_through(geodesic, np.array([points[row], goal])).length_m
+        best_m = best_m if length_m is None else min(best_m, length_m)
+    return best_m if math.isfinite(best_m) else None
+
+
+def _with_custom(episode: Episode, paths: Paths, metrics: Mapping[str, Metric]) -> Episode:
+    values: dict[str, float | None] = dict.fromkeys(metrics)
+    flags = set(episode.flags)
+    for name, metric in metrics.items():
+        try:
+            value = metric(episode, paths)
+            if value is not None and not math.isfinite(value):
+                raise ValueError(f"it gave {value}")
+            values[name] = None if value is None else float(value)
+        except Exception as error:  # A user's function must not cost the episode.
+            _LOG.warning("The metric %s failed on episode %s: %r", name, episode.episode_id, error)
+            flags.add(Flag.custom_metric_failed.name)
+    return replace(episode, custom=values, flags=tuple(sorted(flags))) if metrics else episode

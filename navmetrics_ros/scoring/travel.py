@@ -1,0 +1,131 @@
+"""Distance driven, from positions that may jump and jitter."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navmetrics_ros.arrays import Floats, Ints, Mask
+
+JUMP_M = 0.25
+
+_Points = NDArray[np.complex128]
+
+_COARSE_S = 0.1
+"""Wobble quicker than this is taken for noise, since no wheeled robot manoeuvres so fast."""
+_CLEAN_EXCESS = 0.002
+_FEWEST_SAMPLES = 16
+_BLOCK = 64
+_SPEED_NOISE = 0.025
+"""Smoothing is just wide enough to leave this much noise in the speed, in m/s."""
+_DEAD_BAND_SIGMAS = 7.0
+
+
+@dataclass(frozen=True, eq=False)
+class Travel:
+    """How far a track goes."""
+
+    length_m: float
+    jumps: Ints
+    """Samples that were reached by a jump."""
+    noise_m: float
+    """The scatter that was smoothed away; 0 for a clean track."""
+
+
+def is_jump(steps_m: Floats, gaps_s: Floats, max_speed: float) -> Mask:
+    """A step longer than 0.25 m + max_speed * dt was not driven."""
+    return steps_m > JUMP_M + max_speed * gaps_s
+
+
+def find_jumps(times_s: Floats, xy: Floats, max_speed: float) -> Ints:
+    """The samples that were reached by a jump."""
+    steps_m = np.hypot(xy[1:, 0] - xy[:-1, 0], xy[1:, 1] - xy[:-1, 1])
+    return np.flatnonzero(is_jump(steps_m, times_s[1:] - times_s[:-1], max_speed)) + 1
+
+
+def measure_travel(times_s: Floats, xy: Floats, *, max_speed: float) -> Travel:
+    """Sum the steps, without the jumps.
+
+    A track that loses no length when read coarsely is clean and is summed as it is. Any other is
+    smoothed in proportion to its noise, and movement within that noise adds nothing.
+    """
+    jumps = find_jumps(times_s, xy, max_speed)
+    points = xy[:, 0] + 1j * xy[:, 1]
+    borders = [0, *jumps.tolist(), len(points)]
+    pieces = [_stretch(times_s[a:b], points[a:b]) for a, b in itertools.pairwise(borders)]
+    return Travel(sum(piece[0] for piece in pieces), jumps, max(piece[1] for piece in pieces))
+
+
+def _stretch(times_s: Floats, points: _Points) -> tuple[float, float]:
+    """Length and noise of a track with no jump in it."""
+    steps_m = np.abs(points[1:] - points[:-1])
+    raw_m = float(steps_m.sum())
+    # A repeated position is no new measurement, and would hide the noise of the others.
+    fresh = np.flatnonzero(steps_m) + 1
+    if len(fresh) < _FEWEST_SAMPLES:
+        return raw_m, 0.0
+    points = np.concatenate((points[:1], points[fresh]))
+    gaps_s = np.diff(times_s[fresh])
+    period_s = max(float(np.mean(np.minimum(gaps_s, 5 * _COARSE_S))), 1e-4)
+    stride = max(2, round(_COARSE_S / period_s))
+    coarse_m = float(np.abs(np.diff(np.append(points[::stride], points[-1]))).sum())
+    if raw_m <= coarse_m * (1 + _CLEAN_EXCESS):
+        return raw_m, 0.0
+
+    noise_m = _noise(points)
+    if len(points) >= stride * _FEWEST_SAMPLES and stride * period_s < 1.5 * _COARSE_S:
+        # Filtered noise is smooth from sample to sample, and shows only between block means.
+        means = points[: len(points) // stride * stride].reshape(-1, stride).mean(axis=1)
+        noise_m = max(noise_m, _noise(means) * math.sqrt(stride))
+    width_s = (noise_m**2 * period_s / (4 * math.sqrt(math.pi) * _SPEED_NOISE**2)) ** (1 / 3)
+    smooth, gain = _smooth(points, width_s / period_s)
+    return _dead_band_length(smooth, _DEAD_BAND_SIGMAS * noise_m * gain), noise_m
+
+
+def _noise(points: _Points) -> float:
+    """Standard deviation per axis in the noisiest part of the track.
+
+    Corners disturb few second differences and curves hardly touch fourth ones, whereas noise
+    raises both.
+    """
+    estimates = []
+    for order, variance in ((2, 6), (4, 70)):
+        sizes = np.abs(np.diff(points, order))
+        blocks = max(1, len(sizes) // _BLOCK)
+        medians = np.median(sizes[: len(sizes) // blocks * blocks].reshape(blocks, -1), axis=1)
+        estimates.append(float(medians.max()) / math.sqrt(variance * math.log(4)))
+    return min(estimates)
+
+
+def _smooth(points: _Points, width: float) -> tuple[_Points, float]:
+    """A Gaussian blur `width` samples wide, and the share of the noise that it leaves."""
+    reach = min(int(3 * width), len(points) - 1)
+    if reach < 1:
+        return points, 1.0
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    kernel /= kernel.sum()
+    padded = np.concatenate((_lead_in(points, reach), points, _lead_in(points[::-1], reach)[::-1]))
+    return np.convolve(padded, kernel, "valid"), math.sqrt(float(kernel @ kernel))
+
+
+def _lead_in(points: _Points, count: int) -> _Points:
+    """Points before the first, on the line through the first few, so that no end is pulled in."""
+    offsets = np.arange(count + 1) - count / 2
+    head = points[: count + 1]
+    slope = (offsets * head).sum() / (offsets * offsets).sum()
+    lead_in: _Points = head.mean() + slope * (offsets[:-1] - count)
+    return lead_in
+
+
+def _dead_band_length(points: _Points, band_m: float) -> float:
+    """Length in steps of at least `band_m`."""
+    anchor, total_m = complex(points[0]), 0.0
+    for point in points.tolist():
+        step_m = abs(point - anchor)
+        if step_m > band_m:
+            anchor, total_m = point, total_m + step_m
+    return total_m + abs(complex(points[-1]) - anchor) if total_m else 0.0
