@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -52,7 +54,7 @@ class _Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + record.getMessage(), err=True)
+        print(prefix + record.getMessage(), file=sys.stderr)
 
 
 _MESSAGES = _Messages()
@@ -65,6 +67,8 @@ def main() -> None:
 
     Exit codes: 0 done, 1 a gate failed, 2 bad input or nothing could be scored.
     """
+    # Nothing here gains from BLAS threads, and starting them costs more than scoring a small bag.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logger = logging.getLogger("navmetrics_ros")
     logger.addHandler(_MESSAGES)
     logger.setLevel(logging.INFO)

@@ -9,6 +9,7 @@ SETTINGS = "settings.jsonl"
 RECORDINGS = "recordings.jsonl"
 TABLE = "episodes.csv"
 SUMMARY = "summary.json"
+TABLE_STAMP = ".episodes.csv.stamp"
 LOCK = ".lock"
 
 

@@ -26,7 +26,7 @@ def load_results(folder: str | Path) -> list[Episode]:
 
     Excluded episodes are among them, with the reason in `excluded`.
     """
-    folder = _results_folder(folder)
+    folder = results_folder(folder)
     episodes = {
         episode.episode_id: episode
         for episode in map(parse_episode, Journal(folder / layout.EPISODES).read_new())
@@ -53,7 +53,7 @@ def load_paths(folder: str | Path) -> dict[str, Paths]:
             first_plan=np.array(line["first_plan"], float).reshape(-1, 2),
             breaks=tuple(line["breaks"]),
         )
-        for line in Journal(_results_folder(folder) / layout.PATHS).read_new()
+        for line in Journal(results_folder(folder) / layout.PATHS).read_new()
     }
 
 
@@ -61,13 +61,13 @@ def load_stored_map(folder: str | Path, map_id: str) -> Grid | None:
     """The map that episodes with this `map_id` were scored on, if the folder still has it."""
     from navmetrics_ros.maps.files import load_map
 
-    path = layout.map_file(_results_folder(folder), map_id)
+    path = layout.map_file(results_folder(folder), map_id)
     return load_map(path) if path.exists() else None
 
 
 def load_settings(folder: str | Path) -> list[dict[str, Any]]:
     """Each distinct set of settings that has written to the folder, oldest first."""
-    return list(Journal(_results_folder(folder) / layout.SETTINGS).read_new())
+    return list(Journal(results_folder(folder) / layout.SETTINGS).read_new())
 
 
 def parse_episode(line: dict[str, Any]) -> Episode:
@@ -87,7 +87,8 @@ def parse_episode(line: dict[str, Any]) -> Episode:
     return Episode(**line)
 
 
-def _results_folder(folder: str | Path) -> Path:
+def results_folder(folder: str | Path) -> Path:
+    """The folder itself, given it or its record; an error if it is none."""
     path = Path(folder).expanduser()
     if path.name == layout.EPISODES and path.is_file():
         return path.parent

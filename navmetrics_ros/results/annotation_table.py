@@ -1,0 +1,170 @@
+"""Annotations from what people type: flags, or a CSV file as a spreadsheet saves it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.annotations import Annotation
+from navmetrics_ros.results.cells import csv_cell
+from navmetrics_ros.scoring.episode import Episode
+
+MAX_CSV_BYTES = 64 * 2**20
+
+_LOG = logging.getLogger(__name__)
+_COLUMNS = {
+    "episode": ("episode", "episodeid", "id", "goalid", "#"),
+    "ne_m": ("nem", "ne"),
+    "collisions": ("collisions",),
+    "note": ("note", "notes"),
+    "excluded": ("exclude", "excluded"),
+}
+_NAMES = {alias: column for column, aliases in _COLUMNS.items() for alias in aliases}
+_BLANK = ("", "-", "n/a", "na", "null", "none")
+_NO, _YES = ("no", "false", "0", "n"), ("yes", "true", "1", "y", "x")
+_UNITS_M = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
+_SHORTEST_PREFIX = 6
+
+
+def find_episode(name: str, episodes: Sequence[Episode]) -> Episode:
+    """By `last`, by number from 1, or by the start of its episode id or goal id."""
+    text = name.strip().lower()
+    if text == "last" and episodes:
+        return episodes[-1]
+    if (whole := re.fullmatch(r"(\d{1,7})([.,]0+)?", text)) and 1 <= int(whole[1]) <= len(episodes):
+        return episodes[int(whole[1]) - 1]
+    found = [
+        episode
+        for episode in (episodes if len(text) >= _SHORTEST_PREFIX else ())
+        if episode.episode_id.startswith(text) or (episode.goal_id or "").startswith(text)
+    ]
+    if len(found) != 1:
+        raise NavmetricsError(
+            f"{len(found) or 'No'} episodes match {name!r}. Give an episode_id, `last`, or a "
+            f"number from 1 to {len(episodes)} as `navmetrics summary` shows it."
+        )
+    return found[0]
+
+
+def parse_distance_m(text: str) -> float:
+    """A distance in metres, or with m, cm or mm after it; a decimal comma will do."""
+    found = re.fullmatch(
+        r"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*([cm]?m)?", text.strip().lower()
+    )
+    if not found:
+        raise NavmetricsError(f"{text!r} is no distance. Give metres, such as 0.18, or 18 cm.")
+    return float(found[1].replace(",", ".")) * _UNITS_M[found[2] or ""]
+
+
+def read_annotations(path: Path, episodes: Sequence[Episode]) -> list[Annotation]:
+    """Every row of a CSV file, or an error that names the line."""
+    rows, header, header_line = _read_rows(path)
+    columns = _match_columns(header, path)
+    is_our_table = "pose_source" in header
+    by_id = {episode.episode_id: episode for episode in episodes}
+    annotations: dict[str, Annotation] = {}
+    for line, row in enumerate(rows, header_line + 1):
+        cells = {name: row[index].strip() for name, index in columns.items() if index < len(row)}
+        if not any(cell.strip() for cell in row) or row == header or row[0].startswith("#"):
+            continue
+        try:
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise NavmetricsError("It has more cells than the header. Quote text with commas.")
+            name = cells.pop("episode", "")
+            episode = by_id.get(name) or find_episode(name, episodes)
+            annotation = _annotation(episode, _changed(cells, episode) if is_our_table else cells)
+            if annotations.setdefault(episode.episode_id, annotation) != annotation:
+                raise NavmetricsError(f"An earlier line says otherwise of {name}. Keep one.")
+        except NavmetricsError as error:
+            raise NavmetricsError(f"{path}, line {line}: {error} Nothing was changed.") from None
+    return [each for each in annotations.values() if each != Annotation(each.episode_id)]
+
+
+def _read_rows(path: Path) -> tuple[list[list[str]], list[str], int]:
+    """The rows below the header, the header, and its line. It is the first row to name a column
+    for the episode, and so it also gives away the separator."""
+    try:
+        if path.stat().st_size > MAX_CSV_BYTES:
+            raise NavmetricsError(f"{path} is over the limit of {MAX_CSV_BYTES // 2**20} MiB.")
+        text = path.read_text(encoding="utf-8-sig")
+        for separator in ",;\t|":
+            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+            for row in reader:
+                names = {_NAMES.get(_plain(cell)) for cell in row}
+                if "episode" in names and len(names - {None}) > 1:
+                    line = reader.line_num
+                    return list(reader), row, line
+    except OSError as error:
+        raise NavmetricsError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise NavmetricsError(f"{path} is not UTF-8 CSV. Save it as CSV UTF-8.") from error
+    raise NavmetricsError(
+        f"{path} has no header row. Name a column `episode`, and at least one of ne_m, "
+        "collisions, note and exclude."
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z#]", "", name.lower())
+
+
+def _match_columns(header: list[str], path: Path) -> dict[str, int]:
+    columns: dict[str, int] = {}
+    for index, cell in enumerate(header):
+        name = _NAMES.get(_plain(cell))
+        if name in columns and name != "episode":
+            raise NavmetricsError(f"{path} has two columns for {name}. Keep one.")
+        if name is None and "pose_source" not in header:
+            if close := get_close_matches(_plain(cell), _NAMES, n=1, cutoff=0.7):
+                raise NavmetricsError(
+                    f"{path} has a column {cell!r}. Call it {_NAMES[close[0]]} if that is what it "
+                    "holds (NE is in metres), or something clearly different if not."
+                )
+            if cell.strip():
+                _LOG.warning("The column %r of %s is not read.", cell, path)
+        elif name and (name not in columns or _plain(cell) == "episodeid"):
+            columns[name] = index
+    return columns
+
+
+def _changed(cells: Mapping[str, str], episode: Episode) -> dict[str, str]:
+    """In an edited copy of episodes.csv, only the cells that were edited are annotations."""
+    changed = {}
+    for name, cell in cells.items():
+        stored = getattr(episode, name)
+        if isinstance(stored, int | float) and cell.lower() not in _BLANK:
+            digits = len(re.split(r"[.,]", cell + ".")[1])
+            if abs(parse_distance_m(cell) - stored) <= max(
+                1e-9, 0.5001 * 10**-digits * bool(digits)
+            ):
+                continue
+        if cell != csv_cell(stored):
+            changed[name] = cell
+    return changed
+
+
+def _annotation(episode: Episode, cells: Mapping[str, str]) -> Annotation:
+    given = {name: cell for name, cell in cells.items() if cell.lower() not in _BLANK}
+    count = re.fullmatch(r"(\d{1,6})([.,]0+)?", given.get("collisions", "0"))
+    if not count:
+        raise NavmetricsError(
+            f"{given['collisions']!r} is no number of collisions. Give 0, 1, 2..."
+        )
+    reason = given.get("excluded")
+    if reason and reason.lower() in _YES:
+        raise NavmetricsError(
+            f"The exclude column says {reason!r}. Write the reason there instead."
+        )
+    return Annotation(
+        episode.episode_id,
+        ne_m=parse_distance_m(given["ne_m"]) if "ne_m" in given else None,
+        collisions=int(count[1]) if "collisions" in given else None,
+        note=given.get("note"),
+        excluded=None if reason is None or reason.lower() in _NO else reason,
+    )

@@ -1,0 +1,126 @@
+"""Episodes and summaries for people to read: log lines and terminal tables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.scoring.flags import Flag
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_HEADLINES = {
+    "ne_m": "NE (m)",
+    "sr": "SR",
+    "spl": "SPL",
+    "ir": "IR",
+    "collisions": "Collisions per episode",
+}
+_FURTHER = {
+    "sr_unassisted": "SR without help",
+    "oracle_sr": "Oracle SR",
+    "soft_spl": "SoftSPL",
+    "sct": "SCT",
+    "ndtw": "nDTW",
+    "sdtw": "SDTW",
+    "heading_error_rad": "Heading error (rad)",
+    "min_clearance_m": "Minimum clearance (m)",
+    "path_length_m": "Distance driven (m)",
+    "duration_s": "Duration (s)",
+    "recoveries": "Recoveries",
+    "takeovers": "Takeovers",
+}
+_VERDICTS = {True: "success", False: "failure", None: "unknown"}
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """A number, or a dash for one that could not be measured."""
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def episode_line(episode: Episode) -> str:
+    """One episode on one line."""
+    source = f" ({episode.shortest_path_source})" if episode.shortest_path_source else ""
+    flags = f" [{' '.join(episode.flags)}]" if episode.flags else ""
+    return (
+        f"{_VERDICTS[episode.success]} ({episode.end_reason}): NE {number(episode.ne_m)} m, "
+        f"SPL {number(episode.spl)}, p {number(episode.path_length_m, 2)} m, "
+        f"l {number(episode.shortest_path_m, 2)} m{source}, "
+        f"collisions {number(episode.collisions, 0)}, {number(episode.duration_s, 1)} s{flags}"
+    )
+
+
+def plain_console() -> Console:
+    """A console that reads no markup in users' text, and cuts no column short in a pipe."""
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 160
+    return console
+
+
+def print_episodes(console: Console, episodes: Sequence[Episode], *, first: int = 1) -> None:
+    """A table of episodes, numbered from `first` as `navmetrics annotate` counts them."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1), collapse_padding=True, show_edge=False)
+    for name in ("#", "result", "ended", "NE m", "p m", "l m", "SPL", "hits", "time s"):
+        table.add_column(
+            name, justify="left" if name in ("result", "ended") else "right", no_wrap=True
+        )
+    table.add_column("flags", overflow="fold")
+    for row, episode in enumerate(episodes, first):
+        remarks = [flag for flag in episode.flags if flag != Flag.no_contact_sensor.name]
+        table.add_row(
+            str(row),
+            "excluded" if episode.excluded else _VERDICTS[episode.success],
+            episode.end_reason,
+            number(episode.ne_m),
+            number(episode.path_length_m, 2),
+            number(episode.shortest_path_m, 2),
+            number(episode.spl),
+            number(episode.collisions, 0),
+            number(episode.duration_s, 1),
+            Text(" ".join(remarks)),
+        )
+    console.print(table)
+    console.print()
+
+
+def print_summary(
+    console: Console, summary: Mapping[str, Any], *, title: str, everything: bool = False
+) -> None:
+    """The means with their counts and intervals, then the notes and exclusions."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    radius = summary["success_radius"]
+    count = f"{summary['episodes']} episode{'' if summary['episodes'] == 1 else 's'}"
+    console.print(f"{title}: {count}" + (f", success radius {radius:g} m" if radius else ""))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    table.add_column("metric")
+    for name in ("mean", "95% interval", "n"):
+        table.add_column(name, justify="right")
+    rows = [
+        (label, name, summary)
+        for name, label in (_HEADLINES | (_FURTHER if everything else {})).items()
+    ]
+    rows += [
+        (name, name, summary["custom"])
+        for name in summary["custom"]
+        if f"{name}_n" in summary["custom"]
+    ]
+    for label, name, figures in rows:
+        interval = " to ".join(map(number, figures[f"{name}_ci95"] or ())) or "-"
+        table.add_row(Text(label), number(figures[name]), interval, str(figures[f"{name}_n"]))
+    console.print(table)
+    for note in summary["notes"]:
+        console.print(f"Note: {note}", soft_wrap=True)
+    for each in summary["excluded"]:
+        console.print(f"Excluded {each['episode_id']}: {each['reason']}", soft_wrap=True)
