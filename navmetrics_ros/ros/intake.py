@@ -1,0 +1,135 @@
+"""The live source: finds the robot's topics and hands over their messages in batches."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+
+from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.messages.topics import Source, availability, standard_sources, wrong_types
+from navmetrics_ros.ros.graph import survey
+from navmetrics_ros.ros.message_types import deserialize
+from navmetrics_ros.ros.tap import Tap
+from navmetrics_ros.scoring.observations import Observation
+from navmetrics_ros.settings import Settings
+
+_LOG = logging.getLogger(__name__)
+_URGENT = {"status", "goal", "trial_goal", "command"}
+_FALLBACKS = ("/tf", "/tf_static")
+_ANNOUNCED = {
+    "contact": "Collisions are taken from",
+    "teleop": "Takeovers are taken from",
+    "ground_truth": "Ground truth is taken from",
+}
+
+
+class Intake:
+    """Subscribes to nothing that it does not need, and never to /clock."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self._node, self._settings = node, settings
+        self._decoder = Decoder(settings, settings.namespace, deserialize)
+        self._taps: dict[str, Tap] = {}
+        self._events: list[Observation] = []
+        self._said: set[str] = set()
+        self._signature: object = None
+        self._epoch_ns = time.time_ns() - time.monotonic_ns()
+        self.until = self.now()
+        """Everything that arrived by then has been drained."""
+        self.published: list[Source] = []
+        """The sources that have a publisher."""
+        self.topics: list[tuple[str, str]] = []
+        self.is_urgent = False
+        """Whether a message that may start or end an episode is waiting to be decoded."""
+        self._standard = standard_sources(settings, settings.namespace)
+        for source in self._standard:
+            self._follow(source, [])
+
+    def now(self) -> int:
+        """The arrival clock: steady, and set by the system clock at the start."""
+        return time.monotonic_ns() + self._epoch_ns
+
+    def count(self, role: str) -> int:
+        """How many messages have come in this role."""
+        taps = self._taps.values()
+        return sum(tap.count for tap in taps if any(each.role == role for each in tap.sources))
+
+    def drain(self) -> int:
+        """Empty every queue, and return the length of the longest."""
+        now = self.now()
+        offset_ns, longest = now - time.time_ns(), 0
+        for tap in self._taps.values():
+            if count := tap.drain(offset_ns=offset_ns, earliest=self.until + 1, latest=now + 10**7):
+                longest = max(longest, count)
+                self.is_urgent |= tap.sources[0].role in _URGENT
+        self.until = now
+        return longest
+
+    def decode(self) -> list[Observation]:
+        """The observations in what has been drained since the last call."""
+        for tap in self._taps.values():
+            self._decode(tap)
+        found, self._events, self.is_urgent = self._events, [], False
+        return found
+
+    def discover(self) -> None:
+        """Follow the graph. It is looked at closely only when it has changed."""
+        node = self._node
+        signature = node.get_topic_names_and_types(), [node.count_publishers(t) for t in self._taps]
+        if signature == self._signature:
+            return
+        self._signature = signature
+        found = survey(node, self._settings, subscribed=self._taps)
+        self.topics = found.topics
+        self.published = [source for source, offered in found.sources.items() if offered]
+        for message in wrong_types(found.topics, self._settings, self._settings.namespace):
+            self._say(logging.WARNING, message)
+        taken = {source.topic for source in self.published}
+        for source, offered in found.sources.items():
+            if offered or source.topic not in taken:
+                self._follow(source, offered)
+        needed = {source.topic for source in (*found.sources, *self._standard)}
+        for topic in _FALLBACKS:
+            if topic in self._taps and topic not in needed:
+                self._drop(topic)
+
+    def _follow(self, source: Source, offered: list[QoSProfile]) -> None:
+        tap = self._taps.get(source.topic)
+        if tap and tap.channel.type_name != source.type_name:
+            if not offered or any(each in self.published for each in tap.sources):
+                return
+            self._drop(source.topic)
+            tap = None
+        if tap is None:
+            try:
+                tap = self._taps[source.topic] = Tap(self._node, source, offered)
+            except ImportError:
+                if offered:
+                    package = source.type_name.split("/")[0]
+                    self._say(logging.WARNING, f"{source.topic} is not read: install {package}.")
+                return
+        elif source not in tap.sources:
+            tap.sources.append(source)
+        tap.adapt(offered)
+        if offered and source.role in _ANNOUNCED:
+            self._say(logging.INFO, f"{_ANNOUNCED[source.role]} {source.topic}.")
+        if offered and (event := availability(source, self.until + 1)):
+            self._events.append(event)
+
+    def _drop(self, topic: str) -> None:
+        tap = self._taps.pop(topic)
+        self._decode(tap)
+        tap.close()
+
+    def _decode(self, tap: Tap) -> None:
+        if raw := tap.take():
+            for source in tap.sources:
+                self._events += self._decoder.decode(source, raw)
+
+    def _say(self, level: int, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            _LOG.log(level, "%s", message)

@@ -1,0 +1,118 @@
+"""The loop that watches a running robot, waking as seldom as it can."""
+
+from __future__ import annotations
+
+import logging
+import threading
+
+from navmetrics_ros.ros.intake import Intake
+from navmetrics_ros.ros.outputs import Outputs
+from navmetrics_ros.ros.scribe import Scribe
+from navmetrics_ros.ros.session import Session
+from navmetrics_ros.ros.waiting import still_missing
+from navmetrics_ros.scoring.history import SETTLE
+from navmetrics_ros.scoring.observations import Command
+from navmetrics_ros.scoring.series import SECOND
+from navmetrics_ros.settings import Settings
+
+_LOG = logging.getLogger(__name__)
+_TICK = SETTLE
+"""An event is seen before it has settled, so the loop can wake at the moment that it has."""
+_STARTING_TICK = SECOND // 10
+_SHORTEST_TICK = SECOND // 50
+_EASY_QUEUE = 1000
+_DISCOVER_EVERY = SECOND
+_FEED_EVERY = 3 * SECOND
+_FEED_WATCHED_EVERY = SECOND
+_FIRST_COMPLAINT = 3 * SECOND
+_COMPLAIN_EVERY = 30 * SECOND
+
+
+class LiveLoop:
+    """Drains twice a second. Decoding waits until something could come of it."""
+
+    def __init__(
+        self, settings: Settings, intake: Intake, session: Session, scribe: Scribe, outputs: Outputs
+    ) -> None:
+        self._settings, self._intake, self._session = settings, intake, session
+        self._scribe, self._outputs = scribe, outputs
+        self._lock = threading.Lock()
+        self._started = self._ticked = self._discover_at = self._fed = intake.now()
+        self._complain_at: int | None = intake.now() + _FIRST_COMPLAINT
+        self._had_server = False
+
+    def run(self, stop: threading.Event) -> None:
+        """Until `stop` is set; then the open episode is closed as `interrupted`."""
+        wake = self._intake.now()
+        while not stop.wait(max(0, wake - self._intake.now()) / SECOND):
+            with self._lock:
+                try:
+                    wake = self._tick()
+                except Exception:  # No message may stop the node.
+                    _LOG.exception("Internal error. Please report it.")
+                    wake = self._intake.now() + _TICK
+        with self._lock:
+            self._intake.drain()
+            self._feed()
+            self._session.finish()
+
+    def catch_up(self) -> tuple[bool, float]:
+        """From any thread: whether an episode is running, and how long until that is certain."""
+        with self._lock:
+            self._intake.drain()
+            self._feed()
+            due, now = self._session.evaluator.due, self._intake.until
+            running = self._session.evaluator.running_since is not None
+            return running, 0.0 if due is None else (due - now) / SECOND
+
+    def _tick(self) -> int:
+        intake, evaluator = self._intake, self._session.evaluator
+        longest = intake.drain()
+        now = intake.until
+        starting = now < self._started + _FIRST_COMPLAINT
+        if now >= self._discover_at or starting:
+            self._discover_at = now + _DISCOVER_EVERY - _SHORTEST_TICK
+            self._discover()
+            self._complain(now)
+        eager = evaluator.running_since is not None and (
+            not evaluator.uses_status or self._outputs.is_watched
+        )
+        period = (_FEED_WATCHED_EVERY if eager else _FEED_EVERY) - _SHORTEST_TICK
+        due = evaluator.due
+        if (
+            intake.is_urgent
+            or longest > _EASY_QUEUE // 2
+            or now >= min(self._fed + period, due or now + 1)
+        ):
+            self._feed()
+            due = evaluator.due
+        since_last, self._ticked = now - self._ticked, now
+        tick = _STARTING_TICK if starting else _TICK
+        if longest:
+            tick = min(tick, since_last * _EASY_QUEUE // longest)
+        return max(now + _SHORTEST_TICK, min(now + tick, due or now + tick))
+
+    def _feed(self) -> None:
+        self._fed = self._intake.until
+        self._session.feed(self._intake.decode(), self._fed)
+        self._scribe.retry()
+
+    def _discover(self) -> None:
+        self._intake.discover()
+        has_server = any(source.role == "status" for source in self._intake.published)
+        if self._had_server and not has_server:
+            self._outputs.command(Command(0, "server_lost"))
+        self._had_server = has_server
+
+    def _complain(self, now: int) -> None:
+        if self._complain_at is None:
+            return
+        has_map = self._session.evaluator.grid is not None or bool(self._settings.map)
+        missing = still_missing(self._intake, self._settings, has_map=has_map)
+        if not missing:
+            self._complain_at = None
+            _LOG.info("Ready: everything that scoring needs has been heard.")
+        elif now >= self._complain_at:
+            self._complain_at = now + _COMPLAIN_EVERY
+            for sentence in missing:
+                _LOG.warning("%s", sentence)

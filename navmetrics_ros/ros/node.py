@@ -1,0 +1,122 @@
+"""The node: wires a source, the evaluator and the outputs together."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results import text
+from navmetrics_ros.results.folder import ResultsFolder
+from navmetrics_ros.ros import parameters
+from navmetrics_ros.ros.intake import Intake
+from navmetrics_ros.ros.live import LiveLoop
+from navmetrics_ros.ros.outputs import Outputs
+from navmetrics_ros.ros.planner import ReferencePlanner
+from navmetrics_ros.ros.scribe import Scribe
+from navmetrics_ros.ros.services import offer_services
+from navmetrics_ros.ros.session import Session
+from navmetrics_ros.scoring.observations import Command
+from navmetrics_ros.settings import Settings
+from navmetrics_ros.settings_input import NODE_NAME, map_of
+
+_LOG = logging.getLogger(__name__)
+_PLANNER_START_S = 30.0
+
+
+def create_node() -> Node:
+    """The node keeps time by odometry. Following /clock would cost more than all its work."""
+    return Node(
+        NODE_NAME,
+        parameter_overrides=[Parameter("use_sim_time", value=False)],
+        automatically_declare_parameters_from_overrides=True,
+    )
+
+
+def run_node(
+    node: Node, stop: threading.Event, *, files: Sequence[str], bag: str | None, rate: float
+) -> None:
+    """Score until `stop` is set or the bag ends, then print the summary."""
+    settings = parameters.read_settings(node, files)
+    grid, folder = map_of(settings), ResultsFolder(settings.out, settings)
+    outputs = Outputs(node, settings)
+    parameters.declare(
+        node, settings, lambda new: outputs.command(Command(0, "labels", labels=new))
+    )
+    scribe = Scribe(settings, folder, outputs, _planner(node, settings, stop))
+    if len(folder):
+        outputs.summary(folder.summary())
+    _LOG.info("Results go to %s, which holds %d episodes.", folder.path.absolute(), len(folder))
+    try:
+        with ExitStack() as stack:
+            if bag:
+                from navmetrics_ros.bags.observing import RecordedRun
+                from navmetrics_ros.bags.recording import open_recording
+                from navmetrics_ros.ros.playback import play
+
+                run = RecordedRun(stack.enter_context(open_recording(bag)), settings)
+                patience_s = _PLANNER_START_S if settings.shortest_path == "nav2" else 0.0
+                session = Session(
+                    run.settings,
+                    grid,
+                    scribe,
+                    outputs,
+                    attribute=run.attribute,
+                    planner_patience_s=patience_s,
+                )
+                stack.enter_context(_spinning(node))
+                play(run, session, scribe, stop, rate=rate)
+            else:
+                session = Session(settings, grid, scribe, outputs)
+                loop = LiveLoop(settings, Intake(node, settings), session, scribe, outputs)
+                at_home = settings.namespace == node.get_namespace().rstrip("/")
+                prefix = "~" if at_home else f"{settings.namespace}/{node.get_name()}"
+                offer_services(node, prefix, loop, scribe, outputs)
+                stack.enter_context(_spinning(node))
+                loop.run(stop)
+    finally:
+        saved = scribe.close()
+    outputs.flush()
+    text.print_summary(text.plain_console(), folder.summary(), title=str(folder.path))
+    if not saved:
+        raise NavmetricsError(f"Some episodes could not be written to {folder.path}; see above.")
+
+
+def _planner(node: Node, settings: Settings, stop: threading.Event) -> ReferencePlanner | None:
+    if settings.shortest_path == "geodesic":
+        return None
+    try:
+        return ReferencePlanner(node, settings, stop)
+    except ImportError:
+        _LOG.warning("nav2_msgs is not installed, so the shortest path is the geodesic.")
+        return None
+
+
+@contextmanager
+def _spinning(node: Node) -> Iterator[None]:
+    """Serve parameters and services on a thread that sleeps until one is called."""
+    executor, done = SingleThreadedExecutor(), threading.Event()
+    executor.add_node(node)
+
+    def spin() -> None:
+        while not done.is_set():
+            try:
+                executor.spin_once()
+            except Exception:  # A failed service call must not take the others with it.
+                _LOG.exception("A service call failed.")
+
+    thread = threading.Thread(target=spin, name="services", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        executor.wake()
+        thread.join()
+        executor.shutdown()

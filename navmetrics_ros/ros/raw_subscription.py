@@ -1,0 +1,64 @@
+"""A subscription that no executor serves: its queue is emptied in one go, undecoded.
+
+This is the only module that uses `Subscription.handle.take_message`, which rclpy does not promise
+to keep. It has the same signature and result from Humble to Rolling.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.utilities import get_rmw_implementation_identifier
+
+
+class _NeverExecuted(CallbackGroup):
+    """Keeps its entities out of every executor's wait set."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+    def beginning_execution(self, entity: Any) -> bool:
+        return False
+
+    def ending_execution(self, entity: Any) -> None:
+        pass
+
+
+class RawSubscription:
+    """Serialised messages with their times on the system clock."""
+
+    def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
+        self.qos = qos
+        self._node, self._type = node, message_type
+        self._subscription = node.create_subscription(
+            message_type, topic, lambda _: None, qos, callback_group=_NeverExecuted(), raw=True
+        )
+        # Cyclone DDS does not say when a message was received, only when it was sent.
+        by_sender = "cyclone" in get_rmw_implementation_identifier()
+        self._time_key = "source_timestamp" if by_sender else "received_timestamp"
+        self.last_sent_ns = 0
+        """When the newest message that was taken had been sent."""
+
+    def drain(self, *, sent_after_ns: int = 0) -> tuple[list[bytes], list[int]]:
+        """The queued messages and their times, without those sent by `sent_after_ns`."""
+        handle, message_type, taken = self._subscription.handle, self._type, []
+        with handle:
+            take = handle.take_message
+            for _ in range(self.qos.depth):
+                if (found := take(message_type, True)) is None:
+                    break
+                taken.append(found)
+        if not taken:
+            return [], []
+        self.last_sent_ns = taken[-1][1]["source_timestamp"]
+        if sent_after_ns:
+            taken = [each for each in taken if each[1]["source_timestamp"] > sent_after_ns]
+        key = self._time_key
+        return [data for data, _ in taken], [info[key] for _, info in taken]
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self._node.destroy_subscription(self._subscription)

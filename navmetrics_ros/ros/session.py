@@ -1,0 +1,68 @@
+"""The evaluator and the scribe at work on one source of observations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.ros.outputs import Outputs
+from navmetrics_ros.ros.scribe import Scribe
+from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.observations import Observation
+from navmetrics_ros.scoring.trip import Trip
+from navmetrics_ros.settings import Settings
+
+_MOST_PEEKS = 3
+"""A goal that only a plan gives is known a little after the start."""
+
+
+class Session:
+    """Passes finished episodes on, and running ones for the planner and the markers."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        grid: Grid | None,
+        scribe: Scribe,
+        outputs: Outputs,
+        *,
+        attribute: Callable[[Trip], Trip] = lambda trip: trip,
+        planner_patience_s: float = 0.0,
+    ) -> None:
+        self.evaluator = Evaluator(settings, grid=grid)
+        self.episodes = 0
+        self._scribe, self._outputs, self._attribute = scribe, outputs, attribute
+        self._planner_patience_s = planner_patience_s
+        self._has_map = False
+        self._running_since: int | None = None
+        self._peeks_left = 0
+
+    def feed(self, observations: list[Observation], until: int) -> None:
+        """As `Evaluator.feed`."""
+        self._scribe.answers.notice(observations)
+        self._pass_on(self.evaluator.feed(observations, until))
+        since = self.evaluator.running_since
+        if since != self._running_since:
+            self._running_since, self._peeks_left = since, _MOST_PEEKS
+        if since is None:
+            return
+        watched = self._outputs.is_watched
+        if (self._peeks_left or watched) and (trip := self.evaluator.peek()):
+            if self._peeks_left:
+                self._peeks_left = 0 if trip.stops is not None else self._peeks_left - 1
+                self._scribe.anticipate(trip)
+            if watched:
+                self._scribe.draw(trip)
+
+    def finish(self) -> None:
+        """As `Evaluator.finish`."""
+        self._pass_on(self.evaluator.finish())
+
+    def _pass_on(self, trips: list[Trip]) -> None:
+        # Only the first map is prepared ahead: SLAM sends many that no episode starts on.
+        if not self._has_map and (grid := self.evaluator.grid):
+            self._has_map = True
+            self._scribe.prepare(grid, planner_patience_s=self._planner_patience_s)
+        for trip in trips:
+            self.episodes += 1
+            self._scribe.record(self._attribute(trip))

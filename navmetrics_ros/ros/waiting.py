@@ -1,0 +1,43 @@
+"""Saying what the node still lacks."""
+
+from __future__ import annotations
+
+from navmetrics_ros.messages.topics import resolve
+from navmetrics_ros.ros.intake import Intake
+from navmetrics_ros.settings import Settings
+
+
+def still_missing(intake: Intake, settings: Settings, *, has_map: bool) -> list[str]:
+    """One sentence for each thing that scoring needs and that has not come."""
+
+    def name(topic: str) -> str:
+        return resolve(topic, settings.namespace)
+
+    missing = []
+    if not intake.count("tf" if settings.odom_topic == "tf" else "odom"):
+        others = [topic for topic, kind in intake.topics if kind == "nav_msgs/msg/Odometry"]
+        hint = f" Set odom_topic to one of {', '.join(others)}?" if others else ""
+        missing.append(f"Waiting for odometry on {name(settings.odom_topic)}.{hint}")
+    if not has_map and not intake.count("map"):
+        missing.append(
+            f"Waiting for a map on {name(settings.map_topic)}; with no map there is no SPL. "
+            "If none is published, give its file as `map`."
+        )
+    if settings.ground_truth_topic and not intake.count("ground_truth"):
+        missing.append(f"Waiting for ground truth on {name(settings.ground_truth_topic)}.")
+    roles = {source.role for source in intake.published}
+    if (
+        not settings.goal
+        and not roles & {"status", "goal", "trial_goal"}
+        and not intake.count("goal")
+    ):
+        missing.append(
+            f"Waiting for Nav2's navigate_to_pose action, or a goal on {name(settings.goal_topic)}."
+        )
+    published = {source.topic for source in intake.published}
+    missing += [
+        f"Waiting for a publisher of {name(topic)}."
+        for topic in filter(None, (*settings.collision_topics, settings.estop_topic))
+        if name(topic) not in published
+    ]
+    return missing
