@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from navmetrics_ros.arrays import Ints, Mask
+
+_SMALL_GAP_BYTES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,21 +63,33 @@ class Block:
     def trimmed(self) -> Block:
         """The same messages, on a smaller buffer if they fill under half of this one.
 
-        Neighbouring messages are copied together, so the cost goes by the number of gaps.
         The messages must be in the buffer's order.
         """
         if not len(self):
             return EMPTY
         if 2 * int(self.sizes.sum()) + _SMALL_GAP_BYTES * len(self) >= len(self.buffer):
             return self
-        ends = self.starts + self.sizes
-        opens_run = np.append(True, self.starts[1:] - ends[:-1] > _SMALL_GAP_BYTES)
-        run_starts, run_ends = self.starts[opens_run], ends[np.append(opens_run[1:], True)]
-        shifts = run_ends - np.cumsum(run_ends - run_starts)
-        runs = zip(run_starts.tolist(), run_ends.tolist(), strict=True)
-        buffer = b"".join([self.buffer[start:end] for start, end in runs])
-        return replace(self, starts=self.starts - shifts[np.cumsum(opens_run) - 1], buffer=buffer)
+        buffer, starts = gather(
+            self.starts,
+            self.starts + self.sizes,
+            lambda start, end: self.buffer[start:end],
+            gap_bytes=_SMALL_GAP_BYTES,
+        )
+        return replace(self, starts=starts, buffer=buffer)
 
 
-_SMALL_GAP_BYTES = 128
+def gather(
+    starts: Ints, ends: Ints, read: Callable[[int, int], bytes], *, gap_bytes: int
+) -> tuple[bytes, Ints]:
+    """Copy rising spans into one buffer, and tell where each starts there.
+
+    Spans up to `gap_bytes` apart are copied in one read, so the cost goes by the number of gaps.
+    """
+    opens_run = np.append(True, starts[1:] - ends[:-1] > gap_bytes)
+    run_starts, run_ends = starts[opens_run], ends[np.append(opens_run[1:], True)]
+    shifts = run_ends - np.cumsum(run_ends - run_starts)
+    buffer = b"".join(map(read, run_starts.tolist(), run_ends.tolist()))
+    return buffer, starts - shifts[np.cumsum(opens_run) - 1]
+
+
 EMPTY = Block.pack([], [], [])

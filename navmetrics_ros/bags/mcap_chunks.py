@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from navmetrics_ros.bags import mcap_records as records
 from navmetrics_ros.bags.blocks import EMPTY, Block
 from navmetrics_ros.bags.compression import unpack_chunk
@@ -85,19 +83,19 @@ class Stretch:
     chunked: bool = True
     index_bytes: int = 0
     """The size of the message index records that follow."""
+    compressed: bool = False
 
     def piece(self) -> Piece:
         """This stretch as the format-free reader sees it."""
-        return Piece(self.earliest_ns, self.latest_ns, self._load)
+        return Piece(self.earliest_ns, self.latest_ns, self.load)
 
-    def _load(self, wanted: Collection[int]) -> Block:
+    def load(self, wanted: Collection[int]) -> Block:
+        """The messages of the channels with these ids."""
         if self.channels and self.channels.isdisjoint(wanted):
             return EMPTY
         with self.source.open("rb", buffering=0) as stream:
             block = self._read(stream)
-        keep = np.zeros(2**16, np.bool_)
-        keep[list(wanted)] = True
-        return block.take(keep[block.channels])
+        return block.take(records.is_among(block.channels, wanted))
 
     def _read(self, stream: BinaryIO) -> Block:
         if not self.chunked:
@@ -109,12 +107,15 @@ class Stretch:
             read_chunk(self.storage.path, stream, head, self.end) if head else (b"", False)
         )
         stream.seek(self.end)
-        block = records.indexed_messages(data, stream.read(self.index_bytes))
+        index = stream.read(self.index_bytes)
+        block = records.indexed_messages(data, index)
         if block is not None:
             return block
         was_cut = head is not None and head.end > self.end
+        unchecked = head is not None and not (head.crc or head.compression)
+        may_end_in_zeros = unchecked and index.startswith(b"\0")
         found = records.walk(data)
-        if was_cut or (whole and found.end == len(data)):
+        if was_cut or (whole and found.end == len(data) and not may_end_in_zeros):
             return records.messages_at(data, found.messages)
         self.storage.report_lost(self.earliest_ns, self.latest_ns)
         # The damage may begin inside the last record that could be followed.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints
+from navmetrics_ros.arrays import Ints, Mask
 from navmetrics_ros.bags.blocks import EMPTY, Block
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -81,27 +81,64 @@ def messages_at(data: bytes, offsets: Ints) -> Block:
     return Block(channels, times_ns, offsets + width, sizes, data)
 
 
-def indexed_messages(data: bytes, index: bytes) -> Block | None:
-    """All messages of a chunk, by its message index records; None if the two disagree."""
-    tables, at = [], 0
-    while at + _INDEX_HEAD.size <= len(index):
-        opcode, length, _, table_bytes = _INDEX_HEAD.unpack_from(index, at)
-        if opcode != MESSAGE_INDEX or table_bytes % 16:
+@dataclass(frozen=True, eq=False)
+class Index:
+    """What message index records say, in order of offset."""
+
+    channels: Ints
+    times_ns: Ints
+    offsets: Ints
+
+
+def read_indexes(indexes: Sequence[bytes], bases: Sequence[int]) -> Index | None:
+    """Join the index records of chunks whose contents start at `bases`. None if any is broken."""
+    tables, owners = [], []
+    for index, base in zip(indexes, bases, strict=True):
+        at = 0
+        while at + _INDEX_HEAD.size <= len(index):
+            opcode, length, channel, table_bytes = _INDEX_HEAD.unpack_from(index, at)
+            start, at = at + _INDEX_HEAD.size, at + PREFIX.size + length
+            if opcode != MESSAGE_INDEX or table_bytes % 16 or start + table_bytes > at:
+                return None
+            tables.append(index[start : start + table_bytes])
+            owners.append((channel, base, table_bytes // 16))
+        if at != len(index):
             return None
-        tables.append(index[at + _INDEX_HEAD.size : at + _INDEX_HEAD.size + table_bytes])
-        at += PREFIX.size + length
-    joined = b"".join(tables)
-    if at != len(index) or not joined or len(joined) % 16:
+    if not any(tables):
         return None
-    times_ns, offsets = np.frombuffer(joined, "<i8").reshape(-1, 2).T
+    times_ns, offsets = np.frombuffer(b"".join(tables), "<i8").reshape(-1, 2).T
+    channels, starts, counts = np.array(owners, np.int64).T
+    offsets = offsets + np.repeat(starts, counts)
     order = np.argsort(offsets, kind="stable")
-    offsets = offsets[order]
-    if offsets[0] < 0 or offsets[-1] > len(data) - MESSAGE_HEAD.itemsize:
+    return Index(np.repeat(channels, counts)[order], times_ns[order], offsets[order])
+
+
+def indexed_messages(data: bytes, index_records: bytes) -> Block | None:
+    """All messages of a chunk, by its message index records; None if the two disagree."""
+    index = read_indexes([index_records], [0])
+    if index is None or index.offsets[0] < 0:
         return None
+    if index.offsets[-1] > len(data) - MESSAGE_HEAD.itemsize:
+        return None
+    limits = np.append(index.offsets[1:], len(data))
+    return checked_messages(data, index.offsets, limits, index.channels, index.times_ns)
+
+
+def checked_messages(
+    data: bytes, offsets: Ints, limits: Ints, channels: Ints, times_ns: Ints
+) -> Block | None:
+    """The messages at these offsets, if each ends by its limit and is the one expected."""
     block = messages_at(data, offsets)
-    room = np.append(offsets[1:], len(data)) - block.starts
-    sound = (block.sizes >= 0) & (block.sizes <= room) & (block.times_ns == times_ns[order])
-    return block if sound.all() else None
+    fits = (block.sizes >= 0) & (block.sizes <= limits - block.starts)
+    expected = (block.channels == channels) & (block.times_ns == times_ns)
+    return block if np.all(fits & expected) else None
+
+
+def is_among(channels: Ints, wanted: Collection[int]) -> Mask:
+    """Like np.isin, but quick on few values: channel ids have 16 bits."""
+    table = np.zeros(2**16, np.bool_)
+    table[list(wanted)] = True
+    return table[channels]
 
 
 class Fields:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from navmetrics_ros.bags import mcap_records as records
 from navmetrics_ros.bags.mcap_chunks import Stretch
+from navmetrics_ros.bags.mcap_sparse import grouped
 from navmetrics_ros.bags.storage import MAX_CHUNK_BYTES, Storage, StoredChannel
 
 _FOOTER = struct.Struct("<BQQQI8s")
@@ -79,7 +80,7 @@ def read_summary(storage: Storage, source: Path) -> bool:
         return False
     storage.channels = channels
     chunks.sort(key=lambda chunk: chunk.start)
-    storage.pieces = [chunk.piece() for chunk in chunks]
+    storage.pieces = list(grouped(chunks))
     return True
 
 
@@ -109,6 +110,8 @@ def _chunk(
     channels = frozenset(fields.by_channel())
     channels = channel_sets.setdefault(channels, channels)
     (index_bytes,) = fields.numbers("Q")
+    extent = (start, start + length, earliest_ns, latest_ns)
+    compressed = bool(fields.text())
     return Stretch(
-        storage, source, start, start + length, earliest_ns, latest_ns, channels, True, index_bytes
+        storage, source, *extent, channels, index_bytes=index_bytes, compressed=compressed
     )

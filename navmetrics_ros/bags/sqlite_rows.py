@@ -28,6 +28,8 @@ def connect(source: Path) -> sqlite3.Connection:
     database.text_factory = lambda text: text.decode(errors="replace")
     # This lets SQLite open a file that is shorter than its header says.
     database.execute("PRAGMA writable_schema = ON")
+    # Rows are read once, in order, so a larger cache would only cost memory and time.
+    database.execute("PRAGMA cache_size = 32")
     return database
 
 

@@ -50,7 +50,7 @@ def test_a_cut_mcap_gives_every_intact_chunk(tmp_path, layout, zeros):
         ({"chunked": False}, 0.02),
         ({"compression": "chunk"}, 0.25),
         ({"compression": "file"}, 0.25),
-        ({"storage": "sqlite3"}, 0.02),
+        ({"storage": "sqlite3"}, 0.03),  # The tables before the first message take 2.5%.
         ({"storage": "sqlite3", "compression": "file"}, 0.25),
     ],
     ids=str,
@@ -98,6 +98,14 @@ def test_a_damaged_chunk_is_reported_and_the_rest_read(
     assert {m[3] for m in MESSAGES if m[0] not in span} <= found < {m[3] for m in MESSAGES}
     (warning,) = caplog.messages
     assert "messages are missing there" in warning
+
+
+def test_zeros_from_within_a_chunks_last_message_are_noticed(tmp_path):
+    file = storage_file(write_bag(tmp_path / "run", MESSAGES, chunk_size=8000, crc=False))
+    content, chunk = bytearray(file.read_bytes()), chunks_of(file)[5]
+    end = chunk.chunk_start_offset + chunk.chunk_length
+    content[end - 10 : end + 100] = bytes(110)
+    assert {row[3] for row in salvage(file, content, damaged=True)} < {m[3] for m in MESSAGES}
 
 
 def test_a_checksum_catches_one_changed_byte(tmp_path):

@@ -44,6 +44,7 @@ SCENARIOS = {
     [
         {},
         {"chunk_size": 3000, "compression": "chunk"},
+        {"chunk_size": 3000, "crc": False},
         {"storage": "sqlite3"},
         {"storage": "sqlite3", "split_every": 1500},
     ],

@@ -4,6 +4,7 @@ import sqlite3
 import tempfile
 import tracemalloc
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from mcap.reader import make_reader
@@ -29,6 +30,8 @@ LAYOUTS = [
     ),
     {"compression": "chunk", "chunk_size": 5000},
     {"compression": "lz4", "chunk_size": 5000},
+    {"chunk_size": 5000, "crc": False},
+    {"chunk_size": 5000},
     {"chunked": False},
     {"chunked": False, "summary": False},
     {"summary": False, "chunk_size": 5000},
@@ -239,6 +242,22 @@ def test_what_is_over_a_limit_is_refused(tmp_path, monkeypatch, layout, module, 
     monkeypatch.setattr(module, limit, 8 * 2**20)
     with pytest.raises(NavmetricsError, match="9 MiB, over the limit of 8 MiB"):
         read(bag)
+
+
+def bytes_read():
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+@pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="needs Linux's I/O counters")
+@pytest.mark.parametrize("layout", [{"crc": False}, {"storage": "sqlite3"}], ids=str)
+def test_images_are_not_read(tmp_path, layout):
+    messages = stream(600)
+    images = [message(time_ns, "/camera", 0, 2**19) for time_ns, *_ in messages[::15]]
+    bag = write_bag(tmp_path / "run", sorted(messages + images, key=lambda m: m[0]), **layout)
+    assert read(bag, ["/camera"]) == played(images)
+    before = bytes_read()
+    assert read(bag, ["/odom", "/tf", "/scan"]) == played(messages)
+    assert bytes_read() - before < storage_file(bag).stat().st_size / 10
 
 
 @pytest.mark.parametrize("storage", STORAGES)
