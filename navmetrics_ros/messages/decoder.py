@@ -12,7 +12,7 @@ from navmetrics_ros.messages import actions, contacts, goals, grids, own, plans,
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.reader import Context, Deserialize, Reader
 from navmetrics_ros.messages.topics import Role, Source
-from navmetrics_ros.scoring.observations import Observation
+from navmetrics_ros.scoring.observations import Observation, Signal
 from navmetrics_ros.settings import Settings
 
 MAX_MAP_BYTES = 128 << 20
@@ -58,6 +58,7 @@ class Decoder:
         self._settings = settings
         self._namespace = namespace
         self._deserialize = deserialize
+        self._proven: set[Source] = set()
         self._readers: dict[tuple[Source, str], Reader] = {}
 
     def decode(self, source: Source, raw: RawMessages) -> list[Observation]:
@@ -69,7 +70,24 @@ class Decoder:
         if key not in self._readers:
             self._readers[key] = self._make_reader(source, raw.channel)
         with np.errstate(all="ignore"):  # Damaged numbers are found by their values.
+            if source.role == "contact" and source not in self._proven:
+                return self._read_unproven(source, self._readers[key], raw)
             return list(self._readers[key].read(raw))
+
+    def _read_unproven(self, source: Source, reader: Reader, raw: RawMessages) -> list[Observation]:
+        """Until a sensor's first message has been understood, its silence must not mean 0."""
+        found: list[Observation] = []
+        for row, arrival in enumerate(raw.arrivals.tolist()):
+            before = self.dropped[source.topic]
+            found += reader.read(raw.take(slice(row, row + 1)))
+            failed = self.dropped[source.topic] > before
+            if failed != bool(before):
+                found.append(Signal(arrival, "unreadable_contact", source.topic, failed, held=True))
+            if not failed:
+                self._proven.add(source)
+                rest = raw.take(slice(row + 1, None))
+                return [*found, *(reader.read(rest) if len(rest) else ())]
+        return found
 
     def _make_reader(self, source: Source, channel: Channel) -> Reader:
         role = source.role
@@ -86,8 +104,7 @@ class Decoder:
         keep = raw.sizes <= limit
         if not keep.all():
             self._drop(source.topic, int((~keep).sum()), f"it is over {limit >> 20} MiB")
-        arrivals, starts, sizes = raw.arrivals[keep], raw.starts[keep], raw.sizes[keep]
-        return RawMessages(raw.channel, arrivals, raw.buffer, starts, sizes)
+        return raw.take(keep)
 
     def _drop(self, topic: str, count: int, reason: str) -> None:
         if topic not in self.dropped:

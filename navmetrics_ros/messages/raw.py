@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints
+from navmetrics_ros.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,12 @@ class RawMessages:
 
     def __len__(self) -> int:
         return len(self.arrivals)
+
+    def take(self, rows: slice | Mask) -> RawMessages:
+        """Some of the messages."""
+        return RawMessages(
+            self.channel, self.arrivals[rows], self.buffer, self.starts[rows], self.sizes[rows]
+        )
 
     def message(self, index: int) -> bytes:
         """The bytes of one message."""

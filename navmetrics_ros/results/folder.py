@@ -132,14 +132,14 @@ class ResultsFolder:
         return list(fresh.values())
 
     def _store_context(self, scored: Sequence[Scored], settings: Settings) -> None:
-        from navmetrics_ros.maps.files import save_map
-
         layer = {**as_layer(settings), "version": __version__}
         del layer["out"], layer["labels"]
         if layer not in load_settings(self.path):
             Journal(self.path / layout.SETTINGS).append([layer])
         for grid in {each.grid.id: each.grid for each in scored if each.grid}.values():
             if not (path := layout.map_file(self.path, grid.id)).exists():
+                from navmetrics_ros.maps.files import save_map
+
                 path.parent.mkdir(exist_ok=True)
                 save_map(grid, path)
         Journal(self.path / layout.PATHS).append(

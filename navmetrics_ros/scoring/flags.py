@@ -41,6 +41,7 @@ class Flag(Enum):
     planner_disagrees = "Planner and geodesic differ by over 5%. The shorter is l."
     path_below_shortest = "A success with p well below l: check the map, radius and odometry."
     no_contact_sensor = "Nothing could sense contact, so collisions are unknown."
+    contact_unreadable = "A contact sensor's messages could not be read, so some may be missed."
     collisions_estimated = "Collisions are estimated from the laser scan."
     collisions_annotated = "Collisions were counted by a person."
     custom_metric_failed = "A metric of your own raised an error or gave no finite number."

@@ -107,7 +107,14 @@ class Signal:
 
     arrival: int
     kind: Literal[
-        "contact", "scan_contact", "teleop", "estop", "initialpose", "avoidance", "sensor_fault"
+        "contact",
+        "unreadable_contact",
+        "scan_contact",
+        "teleop",
+        "estop",
+        "initialpose",
+        "avoidance",
+        "sensor_fault",
     ]
     sensor: str
     on: bool = True

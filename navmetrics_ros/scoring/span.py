@@ -78,15 +78,17 @@ class Scene:
 
         With no recent pose, the span begins with the next one.
         """
-        track = self.history.odometry.between(arrival - _FRESH, arrival + SETTLE)
+        resets = self.history.resets.between(arrival - _FRESH, arrival)
+        since = resets[-1].arrival if resets else arrival - _FRESH
+        track = self.history.odometry.between(since, arrival + SETTLE)
         if not len(track) or track.arrivals[0] > arrival:
             return Border(arrival, arrival)
         row = int(track.index_at(arrival))
         if stamp_s and abs(stamp_s - track.stamps_s[row]) <= _USABLE_STAMP_S:
             wanted_s = track.elapsed_s[row] + stamp_s - track.stamps_s[row]
-            row = int(np.abs(track.elapsed_s - wanted_s).argmin())
-            pose = int(track.arrivals[row])
-            return Border(min(arrival, pose), pose)
+            nearest = int(np.abs(track.elapsed_s - wanted_s).argmin())
+            pose = int(track.arrivals[nearest])
+            return Border(pose if nearest < row else arrival, pose)
         return Border(arrival, int(track.arrivals[row]))
 
     def deadline(self, span: Span, until: int) -> Border | None:

@@ -20,9 +20,10 @@ _COARSE_S = 0.1
 _CLEAN_EXCESS = 0.002
 _FEWEST_SAMPLES = 16
 _BLOCK = 64
-_SPEED_NOISE = 0.025
-"""Smoothing is just wide enough to leave this much noise in the speed, in m/s."""
-_DEAD_BAND_SIGMAS = 7.0
+_MOST_FILTERED = 5.0
+_SPEED_NOISE = 0.015
+_SPEED_NOISE_SHARE = 0.2
+_DEAD_BAND_SIGMAS = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +81,20 @@ def _stretch(times_s: Floats, points: _Points) -> tuple[float, float]:
     if len(points) >= stride * _FEWEST_SAMPLES and stride * period_s < 1.5 * _COARSE_S:
         # Filtered noise is smooth from sample to sample, and shows only between block means.
         means = points[: len(points) // stride * stride].reshape(-1, stride).mean(axis=1)
-        noise_m = max(noise_m, _noise(means) * math.sqrt(stride))
-    width_s = (noise_m**2 * period_s / (4 * math.sqrt(math.pi) * _SPEED_NOISE**2)) ** (1 / 3)
+        noise_m = max(noise_m, min(_noise(means) * math.sqrt(stride), _MOST_FILTERED * noise_m))
+    length_m = _smoothed_length(points, noise_m, period_s, _SPEED_NOISE)
+    # The faster the robot, the less the same noise adds, and the more that smoothing cuts corners.
+    allowed = _SPEED_NOISE_SHARE * length_m / (len(points) * period_s)
+    if allowed > _SPEED_NOISE:
+        length_m = _smoothed_length(points, noise_m, period_s, allowed)
+    return length_m, noise_m
+
+
+def _smoothed_length(points: _Points, noise_m: float, period_s: float, speed_noise: float) -> float:
+    """Smooth just enough to leave `speed_noise` m/s of noise in the speed."""
+    width_s = (noise_m**2 * period_s / (4 * math.sqrt(math.pi) * speed_noise**2)) ** (1 / 3)
     smooth, gain = _smooth(points, width_s / period_s)
-    return _dead_band_length(smooth, _DEAD_BAND_SIGMAS * noise_m * gain), noise_m
+    return _dead_band_length(smooth, _DEAD_BAND_SIGMAS * noise_m * gain)
 
 
 def _noise(points: _Points) -> float:
@@ -122,10 +133,14 @@ def _lead_in(points: _Points, count: int) -> _Points:
 
 
 def _dead_band_length(points: _Points, band_m: float) -> float:
-    """Length in steps of at least `band_m`."""
-    anchor, total_m = complex(points[0]), 0.0
-    for point in points.tolist():
-        step_m = abs(point - anchor)
-        if step_m > band_m:
-            anchor, total_m = point, total_m + step_m
-    return total_m + abs(complex(points[-1]) - anchor) if total_m else 0.0
+    """Length in steps of at least `band_m`. A step that turns back goes by the turning point."""
+    anchor, heading, total_m, first = complex(points[0]), 0j, 0.0, 0
+    track: list[complex] = points.tolist()
+    for index, point in enumerate(track):
+        step = point - anchor
+        if abs(step) > band_m:
+            if (step * heading).real < 0:
+                turn = track[first + int((points[first:index] * heading).real.argmax())]
+                total_m, step = total_m + abs(turn - anchor), point - turn
+            anchor, heading, total_m, first = point, step.conjugate(), total_m + abs(step), index
+    return total_m + abs(track[-1] - anchor) if total_m else 0.0

@@ -174,6 +174,13 @@ def _collisions(span: Span, history: History, locator: Locator, flags: set[Flag]
     if kind == "scan_contact":
         flags.add(Flag.collisions_estimated)
     touches = signals.events_begun(history, kind, span.start.arrival, span.end.arrival)
+    faults = signals.readings(
+        history, ("unreadable_contact",), span.start.arrival, span.end.arrival
+    )
+    if signals.active_during(faults, span.start.arrival):
+        flags.add(Flag.contact_unreadable)
+        if not touches:
+            return {}
     stamps_s = np.array([locator.stamp_at(touch.arrival) for touch in touches])
     places = locator.best(stamps_s) if touches else None
     events = tuple(

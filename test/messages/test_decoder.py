@@ -52,7 +52,9 @@ def test_every_truncation_is_dropped_and_the_next_message_is_read(role, message,
     type_name, data = message
     broken = [(type_name, data[:size]) for size in range(len(data))]
     found, dropped = m.decode(role, [*broken, message], scan_collision_range=0.2)
-    (only,) = found
+    faults = [each for each in found if getattr(each, "kind", "") == "unreadable_contact"]
+    assert [each.on for each in faults] == ([True, False] if role == "contact" else [])
+    (only,) = (each for each in found if each not in faults)
     arrivals = list(only.arrivals) if hasattr(only, "arrivals") else [only.arrival]
     assert set(arrivals) == {len(broken) * 10**9}
     assert dropped == sum(role != "rosout" or b"Begin navigating" in each for _, each in broken)

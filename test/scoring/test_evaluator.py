@@ -1,0 +1,106 @@
+"""Results depend neither on batch boundaries nor on the order of neighbouring messages."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+from navmetrics_ros.bags.observing import RecordedRun
+from navmetrics_ros.bags.recording import open_recording
+from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.observations import Feedback, Poses
+from navmetrics_ros.settings import Settings
+from support import messages as m
+from support.data import SAMPLE
+from support.scenario import ABORTED, EXECUTING, STATUS, SUCCEEDED, Scenario
+
+
+def observe(bag, options):
+    with open_recording(bag) as recording:
+        run = RecordedRun(recording, options)
+        return [each for step in run.steps() for each in step.observations]
+
+
+def within(each, after, until):
+    if not isinstance(each, Poses | Feedback):
+        return each if after < each.arrival <= until else None
+    rows = slice(*each.arrivals.searchsorted([after, until], "right"))
+    columns = {k: v[rows] for k, v in vars(each).items() if isinstance(v, np.ndarray)}
+    return replace(each, **columns) if rows.stop > rows.start else None
+
+
+def in_batches(observations, options, shares):
+    arrivals = [each.arrivals for each in observations if isinstance(each, Poses)]
+    first, last = min(each[0] for each in arrivals), max(each[-1] for each in arrivals)
+    cuts = [-1, *sorted(int(first + share * (last - first)) for share in shares), int(last) + 10**6]
+    evaluator, trips = Evaluator(options), []
+    for after, until in zip(cuts, cuts[1:], strict=False):
+        batch = [part for each in observations[::-1] if (part := within(each, after, until))]
+        trips += evaluator.feed(batch, until)
+    return [(trip.episode, trip.driven.tolist()) for trip in trips + evaluator.finish()]
+
+
+@cache
+def sample(**options):
+    chosen = Settings(**options)
+    observations = observe(SAMPLE / "office_rough", chosen)
+    return observations, chosen, in_batches(observations, chosen, [])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"ground_truth_topic": "/ground_truth", "timeout": 14}, {"episodes_from": "goals"}],
+)
+@settings(max_examples=8)
+@given(shares=st.lists(st.floats(0, 1), max_size=40))
+def test_batch_boundaries_change_nothing(options, shares):
+    observations, chosen, whole = sample(**options)
+    assert len(whole) == 8
+    assert in_batches(observations, chosen, shares) == whole
+
+
+def eventful(with_status):
+    run = Scenario().wait(1).say("/bumper", m.boolean(False))
+
+    def status(goals):
+        return run.status(goals) if with_status else run
+
+    run.goal(4, 0).log_goal(4, 0)
+    status({1: EXECUTING}).wait(1).plan((4, 0)).drive(1, 0).say("/bumper", m.boolean(True)).wait(1)
+    run.say("/bumper", m.boolean(False)).wait(1).goal(1, 2).log_goal(1, 2)
+    status({1: EXECUTING, 2: EXECUTING})
+    status({1: ABORTED, 2: EXECUTING}).wait(1).plan((1, 2)).drive(1, 1).say("/joy_vel", m.twist(1))
+    run.drive(1, 2).wait(1)
+    status({2: SUCCEEDED}).wait(12)
+    return run
+
+
+@pytest.mark.parametrize("with_status", [True, False])
+def test_every_cut_of_an_eventful_run(with_status, tmp_path):
+    run = eventful(with_status)
+    run.t -= 60
+    run.wait(1).navigate(3, 0, 0) if with_status else run.wait(1).goal(0, 0).drive(0, 0)
+    observations = observe(run.write(tmp_path / "bag"), Settings())
+    whole = in_batches(observations, Settings(), [])
+    assert len(whole) == 3
+    assert in_batches(observations, Settings(), np.linspace(0, 1, 700)) == whole
+
+
+@settings(max_examples=15)
+@given(delays_s=st.lists(st.floats(0, 0.45), min_size=7, max_size=7))
+def test_topics_may_be_half_a_second_out_of_step(delays_s):
+    topics = (STATUS, "/goal_pose", "/rosout", "/plan", "/odom", "/tf", "/bumper")
+    late_ns = {topic: round(delay * 1e9) for topic, delay in zip(topics, delays_s, strict=True)}
+    run = eventful(with_status=True)
+    run.messages = [(ns + late_ns.get(topic, 0), topic, *rest) for ns, topic, *rest in run.messages]
+    assert [
+        (e.end_reason, e.goal, e.ne_m, e.path_length_m, e.collisions, e.takeovers)
+        for e in run.score()
+    ] == [
+        ("preempted", (4, 0, 0), approx(3), approx(1), 1, 0),
+        ("succeeded", (1, 2, 0), approx(0), approx(2), 0, 1),
+    ]
