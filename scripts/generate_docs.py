@@ -1,0 +1,41 @@
+"""Rewrite the tables in docs/ that come from the source. With --check, only compare."""
+
+import re
+import sys
+from pathlib import Path
+
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.settings import DEFAULTS, SPECS
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+
+
+def settings_table() -> str:
+    rows = ["| Setting | Type | Default | Meaning |", "|---|---|---|---|"]
+    for name, spec in SPECS.items():
+        default = getattr(DEFAULTS, name)
+        shown = ", ".join(default) if isinstance(default, tuple | dict) else str(default).lower()
+        kind = ", ".join(spec.choices) or " ".join(spec.parts) or spec.kind
+        rule = " **rule**" * spec.defines_metrics
+        rows.append(f"| `{name}`{rule} | {kind} | {shown} | {spec.help} |")
+    return "\n".join(rows)
+
+
+def flags_table() -> str:
+    rows = (f"| `{flag.name}` | {flag.value} |" for flag in Flag)
+    return "\n".join(["| Flag | Meaning |", "|---|---|", *rows])
+
+
+def main() -> None:
+    for page, table in (("settings.md", settings_table()), ("results.md", flags_table())):
+        text = (DOCS / page).read_text()
+        parts = re.split(r"(?<=-->\n).*(?=<!-- end -->)", text, maxsplit=1, flags=re.DOTALL)
+        fresh = f"{table}\n".join(parts)
+        if "--check" not in sys.argv:
+            (DOCS / page).write_text(fresh)
+        elif fresh != text:
+            sys.exit(f"docs/{page} is out of date. Run scripts/generate_docs.py.")
+
+
+if __name__ == "__main__":
+    main()
