@@ -1,0 +1,151 @@
+"""What is known about a running system or a recording. The checks read nothing else."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from navmetrics_ros.arrays import Floats
+from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.messages.topics import Role, Source, resolve
+from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.settings import Settings
+
+
+@dataclass
+class OdometryFacts:
+    """Running totals over the odometry. A step leads from one accepted pose to the next."""
+
+    frames: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """How many poses came for each frame and child frame."""
+    zero_stamps: int = 0
+    accepted: int = 0
+    repeated_stamps: int = 0
+    pose_jumps: int = 0
+    clock_resets: int = 0
+    clock_leaps: int = 0
+    longest_gap_s: float = 0.0
+    elapsed_s: float = 0.0
+    """By the stamps, without the jumps of the clock."""
+    first_arrival: int = 0
+    last_arrival: int = 0
+    last_stamp_s: float = 0.0
+
+    @property
+    def count(self) -> int:
+        """How many poses came."""
+        return sum(self.frames.values())
+
+    @property
+    def heard_s(self) -> float:
+        """From the first pose to the last, on the clock of whoever listened."""
+        return (self.last_arrival - self.first_arrival) / 1e9
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """One edge of the TF tree, with its latest samples."""
+
+    parent: str
+    child: str
+    is_static: bool
+    samples: Floats
+    """One row a transform: the stamp in seconds, x, y, z, then the quaternion."""
+
+
+@dataclass(frozen=True)
+class FrameFacts:
+    """Where the evaluator would place the robot after the last message."""
+
+    map_frame: str
+    odom_frame: str
+    chain: Sequence[str]
+    """The robot's frame, its parent, and so on up to the root."""
+    reaches_map: bool
+    pose_source: str
+    is_stale: bool
+    links: Sequence[Link]
+    position: tuple[float, float] | None
+    """On the map, by ground truth where there is any."""
+    truth_frame: str | None
+    """The frame that ground truth is given in, if any came."""
+    truth_is_current: bool
+    truth_is_placed: bool
+    truth_apart_m: float | None
+    """From the robot's own estimate."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A publisher or a subscription."""
+
+    node: str
+    topic: str
+    type_name: str
+    is_reliable: bool
+    is_latched: bool
+
+
+@dataclass(frozen=True)
+class GraphFacts:
+    """What only a running system shows. The listener's own endpoints are left out."""
+
+    publishers: Sequence[Endpoint] = ()
+    subscriptions: Sequence[Endpoint] = ()
+    unreadable: Sequence[Source] = ()
+    """Published, but their message package is not installed."""
+    domain: str = "0"
+
+    def publishers_of(self, topic: str) -> list[Endpoint]:
+        """The publishers of one topic."""
+        return [each for each in self.publishers if each.topic == topic]
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What the messages said."""
+
+    odometry: OdometryFacts
+    frames: FrameFacts
+    grid: Grid | None
+    """The map that was published, if any."""
+    goals: Counter[str]
+    """How many goals each source announced. Every plan counts as one."""
+    episodes: Sequence[Episode]
+    """Measured, but without a shortest path or scores."""
+    clock_offsets_s: Mapping[str, float]
+    """For each moving frame, how far its stamps are ahead of the odometry's."""
+    status_offset_s: float | None
+    """The same for the newest goal that was accepted, where that can be told."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Everything that was gathered."""
+
+    settings: Settings
+    topics: Sequence[tuple[str, str]]
+    """Every topic that is published or recorded, with its type."""
+    sources: Sequence[Source]
+    """Those that scoring would read."""
+    heard: Heard
+    graph: GraphFacts | None = None
+    """None for a recording."""
+    map_file: Grid | None = None
+    tolerances_m: Mapping[str, float] = field(default_factory=dict)
+    """Nav2's goal tolerances, by parameter name."""
+    tf2_objection: str | None = None
+    """Why tf2_ros cannot place the robot on the map: empty if it can, None if it was not asked."""
+    refusals: Sequence[str] = ()
+    """Errors with which scoring would stop."""
+    remarks: Sequence[str] = ()
+    """Warnings that were logged while reading."""
+
+    def topics_in(self, *roles: Role) -> list[str]:
+        """The topics that would be read in these roles."""
+        return [source.topic for source in self.sources if source.role in roles]
+
+    def absolute(self, topic: str) -> str:
+        """A topic's name in the robot's namespace."""
+        return resolve(topic, self.settings.namespace)
