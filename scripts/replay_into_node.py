@@ -42,7 +42,7 @@ def main(bag, *command):
 if __name__ == "__main__":
     try:
         sys.exit(main(*sys.argv[1:]))
-    except NavmetricsError as error:
+    except (NavmetricsError, subprocess.TimeoutExpired) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -145,14 +144,16 @@ def _require_no_driver(node: Any) -> None:
 def _create_publisher(node: Any, channel: Channel, namespace: str) -> Any | None:
     from rclpy.qos import DurabilityPolicy, QoSProfile
 
+    from navmetrics_ros.ros.message_types import message_class
+
     topic = channel.topic
     if channel.encoding != "cdr":
         raise NavmetricsError("A ROS 1 bag cannot be replayed. Score it with `navmetrics eval`.")
     if "cmd_vel" in topic or channel.type_name.endswith(_COMMAND_TYPES):
         return None
     try:
-        message_type = _message_type(channel.type_name)
-    except (ImportError, AttributeError):
+        message_type = message_class(channel.type_name)
+    except ImportError:
         _LOG.info("Not replaying %s: %s is not installed.", topic, channel.type_name)
         return None
     qos = QoSProfile(depth=_DEPTH)
@@ -161,12 +162,6 @@ def _create_publisher(node: Any, channel: Channel, namespace: str) -> Any | None
     if namespace.strip("/") and topic not in _GLOBAL:
         topic = f"/{namespace.strip('/')}{topic}"
     return node.create_publisher(message_type, topic, qos)
-
-
-def _message_type(type_name: str) -> Any:
-    module, _, name = type_name.replace("/", ".").rpartition(".")
-    found = getattr(import_module(module), name.removesuffix("_FeedbackMessage"))
-    return found.Impl.FeedbackMessage if name.endswith("_FeedbackMessage") else found
 
 
 def _wait_for_listener(publishers: dict[Channel, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -99,16 +100,21 @@ def test_a_child_can_be_started_without_them(spawn, package):
     assert f"No module named '{package}'" in child.log
 
 
-def test_a_child_is_heard_and_leaves_no_shared_memory(ros, spawn):
+def segments(pid):
+    mapped = Path(f"/proc/{pid}/maps").read_text()
+    return set(map(Path, re.findall(r"(?m)/dev/shm/fast[a-z]+_[0-9a-f]+$", mapped)))
+
+
+def test_a_killed_child_loses_its_shared_memory_and_we_keep_ours(ros, spawn):
     script = (
         "import rclpy; from tf2_msgs.msg import TFMessage; rclpy.init();"
         "node = rclpy.create_node('talker'); tf = node.create_publisher(TFMessage, 'tf', 1);"
         "node.create_timer(0.05, lambda: tf.publish(TFMessage())); rclpy.spin(node)"
     )
     heard = ros.collect(TFMessage, "tf")
+    ours = segments("self")
     child = spawn([sys.executable, "-c", script])
     child.wait_until(lambda: heard)
-    mapped = Path(f"/proc/{child.process.pid}/maps").read_text().split()
-    files = [Path(name) for name in mapped if name.startswith("/dev/shm/fast")]
+    theirs = segments(child.process.pid) - ours
     spawn.close()
-    assert [path for path in files if path.exists()] == []
+    assert {path for path in ours | theirs if path.exists()} == ours

@@ -1,5 +1,6 @@
 """Real ROS processes for the live tests. The fixtures `ros` and `spawn` hand these out."""
 
+import fcntl
 import os
 import re
 import signal
@@ -7,12 +8,13 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from support.data import ROOT
 
 INTERFACES = Path(sys.prefix) / "interfaces"
+SHARED_MEMORY = Path("/dev/shm")
 PATIENCE_S = 30.0
 
 
@@ -159,10 +161,14 @@ class Child:
         self.process.wait()
 
     def remove_shared_memory(self):
-        """Remove what Fast DDS leaves behind when killed. Call it once the domain is empty."""
+        """Remove what Fast DDS leaves behind when killed, unless a living process has it locked."""
         for name in self._shared_memory:
-            for leftover in (name, f"{name}_el", f"{name}_sl", f"sem.{name}_mutex"):
-                Path("/dev/shm", leftover).unlink(missing_ok=True)
+            locks = [SHARED_MEMORY / f"{name}_el", SHARED_MEMORY / f"{name}_sl"]
+            with ExitStack() as held, suppress(OSError):
+                for lock in filter(Path.exists, locks):
+                    fcntl.flock(held.enter_context(lock.open()), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                for path in (SHARED_MEMORY / name, SHARED_MEMORY / f"sem.{name}_mutex", *locks):
+                    path.unlink(missing_ok=True)
 
     def _signal(self, number):
         members = list(self._members())
