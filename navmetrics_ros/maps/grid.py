@@ -8,9 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from navmetrics_ros.arrays import Floats
 
 MAX_MAP_CELLS = 100_000_000
+OCCUPIED = 100
+UNKNOWN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +34,23 @@ class Grid:
         digest = hashlib.sha256(shape)
         digest.update(np.ascontiguousarray(self.cells).data)
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def cell_m(self) -> float:
+        """The resolution as the shortest decimal that a message's float32 can stand for."""
+        return float(str(np.float32(self.resolution)))
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """Least x, greatest x, least y and greatest y, in metres."""
+        rows, columns = self.cells.shape
+        x, y, _ = self.origin
+        return x, x + columns * self.cell_m, y, y + rows * self.cell_m
+
+    def to_cells(self, points: ArrayLike) -> Floats:
+        """Map positions as (column, row), in cell widths from the origin."""
+        return (np.asarray(points, dtype=np.float64) - self.origin[:2]) / self.cell_m
+
+    def to_metres(self, points: ArrayLike) -> Floats:
+        """The inverse of `to_cells`."""
+        return np.asarray(points, dtype=np.float64) * self.cell_m + self.origin[:2]

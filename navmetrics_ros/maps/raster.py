@@ -1,0 +1,87 @@
+"""Operations on masks of cells. Points are (column, row), in cell widths."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from navmetrics_ros.arrays import Mask
+from navmetrics_ros.maps.limits import MAX_INFLATION_WORK, SearchLimitError
+
+Point = tuple[float, float]
+Cell = tuple[int, int]
+
+
+def inflate(occupied: Mask, radius: float) -> Mask:
+    """The cells whose centre is at most `radius` cells from an occupied cell's centre."""
+    rows, columns = occupied.shape
+    radius = min(radius, rows + columns)
+    if radius * occupied.size > MAX_INFLATION_WORK:
+        raise SearchLimitError(f"{MAX_INFLATION_WORK:,} steps to widen the walls by robot_radius")
+    squared = int(radius * radius + 1e-6)
+    inflated = np.zeros_like(occupied)
+    widened, width = occupied.copy(), 0
+    # The disc is a stack of rows that grow wider towards its middle.
+    for shift in range(min(math.isqrt(squared), rows - 1), -1, -1):
+        while width < min(math.isqrt(squared - shift * shift), columns - 1):
+            width += 1
+            widened[:, width:] |= occupied[:, :-width]
+            widened[:, :-width] |= occupied[:, width:]
+        inflated[shift:] |= widened[: rows - shift]
+        inflated[: rows - shift] |= widened[shift:]
+    return inflated
+
+
+def outline(mask: Mask) -> Mask:
+    """The set cells that have an unset cell, or the edge of the mask, on one of their sides."""
+    edge = mask.copy()
+    edge[1:-1, 1:-1] &= ~(mask[:-2, 1:-1] & mask[2:, 1:-1] & mask[1:-1, :-2] & mask[1:-1, 2:])
+    return edge
+
+
+def cells_touching(point: Point, shape: tuple[int, ...]) -> list[Cell]:
+    """The cell that holds a point: two if it is on a side, four on a corner, none off the map."""
+    x, y = point
+    return [
+        (column, row)
+        for row in range(max(math.ceil(y) - 1, 0), min(math.floor(y) + 1, shape[0]))
+        for column in range(max(math.ceil(x) - 1, 0), min(math.floor(x) + 1, shape[1]))
+    ]
+
+
+def in_sight(free: Mask, start: Point, end: Point) -> bool:
+    """Whether a segment stays on free cells, without slipping between diagonal neighbours.
+
+    A segment that runs exactly along a grid line is judged by the cells above or right of it.
+    """
+    shares = [np.array([0.0, 1.0])]
+    for a, b in zip(start, end, strict=True):
+        if a != b:
+            shares.append((np.arange(math.floor(min(a, b)) + 1, max(a, b)) - a) / (b - a))
+    cuts = np.sort(np.concatenate(shares))
+    middles = ((cuts[1:] + cuts[:-1]) / 2)[cuts[1:] - cuts[:-1] > 1e-12]
+    columns = (start[0] + middles * (end[0] - start[0])).astype(np.intp)
+    rows = (start[1] + middles * (end[1] - start[1])).astype(np.intp)
+    np.minimum(columns, free.shape[1] - 1, out=columns)
+    np.minimum(rows, free.shape[0] - 1, out=rows)
+    return bool(
+        free[rows, columns].all()
+        and (free[rows[1:], columns[:-1]] | free[rows[:-1], columns[1:]]).all()
+    )
+
+
+def nearest_free(free: Mask, passable: Mask, point: Point, reach: float) -> Point | None:
+    """The nearest point of a free cell within `reach`, in a straight line over passable cells."""
+    rows, columns = np.nonzero(outline(free))
+    corners = np.column_stack([columns, rows])
+    nearest = np.clip(point, corners, corners + 1)
+    distances = np.hypot(*(nearest - point).T)
+    for index in np.argsort(distances, kind="stable"):
+        if distances[index] > reach:
+            break
+        # Aim just inside the cell, so that touching it across a diagonal wall does not count.
+        x, y = nearest[index] + (corners[index] + 0.5 - nearest[index]) * 1e-6
+        if in_sight(passable, point, (x, y)):
+            return float(nearest[index, 0]), float(nearest[index, 1])
+    return None
