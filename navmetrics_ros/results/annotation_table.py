@@ -30,6 +30,7 @@ _BLANK = ("", "-", "n/a", "na", "null", "none")
 _NO, _YES = ("no", "false", "0", "n"), ("yes", "true", "1", "y", "x")
 _UNITS_M = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
 _SHORTEST_PREFIX = 6
+_UNMEASURABLE_DIGITS = 4
 
 
 def find_episode(name: str, episodes: Sequence[Episode]) -> Episode:
@@ -139,11 +140,17 @@ def _changed(cells: Mapping[str, str], episode: Episode) -> dict[str, str]:
     for name, cell in cells.items():
         stored = getattr(episode, name)
         if isinstance(stored, int | float) and cell.lower() not in _BLANK:
-            digits = len(re.split(r"[.,]", cell + ".")[1])
-            if abs(parse_distance_m(cell) - stored) <= max(
-                1e-9, 0.5001 * 10**-digits * bool(digits)
-            ):
+            digits, off = (
+                len(re.split(r"[.,]", cell + ".")[1]),
+                abs(parse_distance_m(cell) - stored),
+            )
+            if off <= max(1e-9, 0.5001 * 10**-digits * (digits >= _UNMEASURABLE_DIGITS)):
                 continue
+            if cell[-1].isdigit() and digits and off <= 0.5001 * 10**-digits:
+                raise NavmetricsError(
+                    f"{cell} may be the stored {stored:.4f} rounded. If it was measured, write "
+                    f"'{cell} m'."
+                )
         if cell != csv_cell(stored):
             changed[name] = cell
     return changed

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def in_batches(observations, options, shares):
     first, last = min(each[0] for each in arrivals), max(each[-1] for each in arrivals)
     cuts = [-1, *sorted(int(first + share * (last - first)) for share in shares), int(last) + 10**6]
     evaluator, trips = Evaluator(options), []
-    for after, until in zip(cuts, cuts[1:], strict=False):
+    for after, until in pairwise(cuts):
         batch = [part for each in observations[::-1] if (part := within(each, after, until))]
         trips += evaluator.feed(batch, until)
     return [(trip.episode, trip.driven.tolist()) for trip in trips + evaluator.finish()]

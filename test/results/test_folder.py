@@ -1,0 +1,166 @@
+"""Nothing that has been written is ever lost."""
+
+import csv
+import json
+import multiprocessing
+import os
+import random
+import resource
+import signal
+import time
+
+import pytest
+
+from navmetrics_ros import NavmetricsError, load_results
+from navmetrics_ros.results.folder import ResultsFolder
+from navmetrics_ros.results.reading import load_paths
+from navmetrics_ros.settings import Settings
+from support.data import ROOT
+from support.records import scored
+
+FORK = multiprocessing.get_context("fork")
+
+
+def add(path, *numbers, **fields):
+    folder = ResultsFolder(path, Settings())
+    return [folder.add([scored(number, **fields)], Settings()) for number in numbers]
+
+
+def numbers(path):
+    return [int(episode.episode_id[2:]) for episode in load_results(path)]
+
+
+def table(path):
+    with (path / "episodes.csv").open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_what_is_written_reads_back(tmp_path):
+    ((written,),) = add(tmp_path, 1, labels={"who": "naïve"})
+    assert load_results(tmp_path) == [written]
+    assert load_paths(tmp_path)[written.episode_id].driven.tolist() == [[0, 1, 2]]
+    assert json.loads((tmp_path / "episodes.jsonl").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "summary.json").read_text())["spl"] == 0.8
+
+
+def test_a_folder_of_format_1_opens_whole():
+    folder = ROOT / "test/results/format_1"
+    episodes = load_results(folder)
+    lines = [json.loads(line) for line in (folder / "episodes.jsonl").read_text().splitlines()]
+    assert json.loads(json.dumps(episodes[0].to_dict())).items() >= lines[0].items()
+    assert (episodes[1].ne_m, episodes[1].pose_source, episodes[1].note) == (
+        0.05,
+        "measured",
+        "tape",
+    )
+    assert load_paths(folder).keys() == {episode.episode_id for episode in episodes}
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "episodes.jsonl").write_text('{"format_version": 2, "episode_id": "a"}\n')
+    with pytest.raises(NavmetricsError, match="Upgrade"):
+        load_results(tmp_path)
+
+
+def test_the_same_episode_is_stored_once_but_another_with_its_id_is_not_lost(tmp_path):
+    assert [len(added) for added in add(tmp_path, 1, 1)] == [1, 0]
+    assert [len(added) for added in add(tmp_path, 1, 1, start=(5.0, 0.0, 0.0))] == [1, 0]
+    assert len(load_results(tmp_path)) == 2
+
+
+def test_other_rules_are_refused(tmp_path):
+    add(tmp_path, 1)
+    with pytest.raises(NavmetricsError, match=r"success_radius 0\.2, not 0\.25"):
+        ResultsFolder(tmp_path, Settings(success_radius=0.25))
+
+
+def test_labels_get_columns_and_stay_text(tmp_path):
+    folder = ResultsFolder(tmp_path)
+    for number, labels in enumerate([{}, {"a": "=1+1"}, {"a": 'x,"y"', "b": "naïve"}]):
+        folder.add([scored(number, labels=labels)], Settings())
+    rows = [(row["label_a"], row["label_b"]) for row in table(tmp_path)]
+    assert rows == [("", ""), ("'=1+1", ""), ('x,"y"', "naïve")]
+    assert not list(tmp_path.glob("*edited*"))
+
+
+def test_files_of_others_are_not_overwritten(tmp_path):
+    (tmp_path / "summary.json").write_text("mine")
+    with pytest.raises(NavmetricsError, match="Choose another folder"):
+        ResultsFolder(tmp_path)
+    add(tmp_path / "run", 1)
+    (tmp_path / "run/episodes.csv").write_text("my edits")
+    add(tmp_path / "run", 2)
+    assert (tmp_path / "run/episodes.edited-1.csv").read_text() == "my edits"
+    assert len(table(tmp_path / "run")) == 2
+
+
+def test_a_torn_last_line_costs_only_itself(tmp_path, caplog):
+    add(tmp_path, 1, 2)
+    record = tmp_path / "episodes.jsonl"
+    record.write_bytes(record.read_bytes()[:-40])
+    assert numbers(tmp_path) == [1]
+    assert "Line 2" in caplog.text
+    add(tmp_path, 3)
+    assert numbers(tmp_path) == [1, 3]
+    assert len(table(tmp_path)) == 2
+
+
+def test_a_full_disk_loses_nothing_and_leaves_no_half_line(tmp_path):
+    folder = ResultsFolder(tmp_path)
+    folder.add([scored(1), scored(2)], Settings())
+    before = (tmp_path / "episodes.jsonl").read_bytes()
+
+    def fill():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 100,) * 2)
+        with pytest.raises(NavmetricsError, match="Cannot write results"):
+            folder.add([scored(3)], Settings())
+
+    child = FORK.Process(target=fill)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert (tmp_path / "episodes.jsonl").read_bytes() == before
+    folder.add([scored(3)], Settings())
+    assert numbers(tmp_path) == [1, 2, 3]
+
+
+def test_two_writers(tmp_path):
+    children = [FORK.Process(target=add, args=(tmp_path, *range(n, 60, 2))) for n in (0, 1)]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+    assert sorted(numbers(tmp_path)) == list(range(60))
+    assert (
+        len(table(tmp_path))
+        == json.loads((tmp_path / "summary.json").read_text())["episodes"]
+        == 60
+    )
+
+
+def test_fifty_kills_lose_no_acknowledged_episode(tmp_path):
+    add(tmp_path, 0)
+    chance, acknowledged = random.Random(0), set()
+    for attempt in range(1, 51):
+        reader, writer = os.pipe()
+
+        def write(first=attempt * 10_000, writer=writer):
+            folder = ResultsFolder(tmp_path)
+            for number in range(first, first + 10_000):
+                folder.add([scored(number)], Settings())
+                os.write(writer, b"%d " % number)
+
+        child = FORK.Process(target=write)
+        child.start()
+        os.close(writer)
+        with os.fdopen(reader, "rb", buffering=0) as stream:
+            heard = stream.read(1)
+            time.sleep(chance.uniform(0, 0.01))
+            child.kill()
+            child.join()
+            acknowledged |= set(map(int, (heard + stream.readall()).split()))
+    assert len(acknowledged) >= 50
+    assert acknowledged <= set(numbers(tmp_path))
+    ResultsFolder(tmp_path)
+    assert len(table(tmp_path)) == len(numbers(tmp_path))

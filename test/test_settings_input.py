@@ -1,0 +1,85 @@
+import pytest
+
+from navmetrics_ros import NavmetricsError
+from navmetrics_ros.settings import Settings
+from navmetrics_ros.settings_input import as_layer, make_settings, read_settings_file
+from support.data import ROOT
+
+EXPECTED = Settings(success_radius=0.25, collision_topics=("a", "b"), labels={"run": "007"})
+
+
+def read(tmp_path, text, **options):
+    (tmp_path / "settings.yaml").write_bytes(text.encode())
+    return make_settings(read_settings_file(tmp_path / "settings.yaml", **options))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "success_radius: 0.25\ncollision_topics: [a, b]\nlabels: {run: 007}\nmap:\ntimeout: ~\n",
+        "\ufeffsuccess_radius: 25e-2\r\ncollision_topics: a, b\r\nlabels: run=007\r\n",
+        "/**:\n ros__parameters:\n  use_sim_time: true\n  success_radius: '.25'\n"
+        "  collision_topics:\n  - a\n  - b\n  labels: [run=007]\n",
+        "amcl:\n ros__parameters: {alpha1: 0.2}\neval_node:\n ros__parameters:\n"
+        "  {success_radius: 0.25, collision_topics: [a, b], labels.run: '007'}\n",
+    ],
+)
+def test_files_as_people_write_them(tmp_path, text):
+    assert read(tmp_path, text) == EXPECTED
+
+
+def test_each_robot_gets_its_own_section(tmp_path):
+    text = "r1:\n navmetrics:\n  ros__parameters: {timeout: 1}\n/r2/**:\n ros__parameters: {timeout: 2}"
+    assert [read(tmp_path, text, namespace=name).timeout for name in ("/r1", "r2")] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("sucess_radius: 0.3", "Did you mean success_radius"),
+        ("/**:\n ros__parameters:\n  Timeout: 3", "Did you mean timeout"),
+        ("navmetric:\n ros__parameters:\n  timeout: 3", "sections for /navmetric only"),
+        ("success_radius: 0,25", "decimal point"),
+        ("success_radius: 0", "above 0"),
+        ("timeout: .inf", "give a number"),
+        ("timeout: 1\ntimeout: 2", "given twice"),
+        ("goal: [1]", "give 2 numbers"),
+        ("preset: habitats", "one of none, habitat, vlnce"),
+        ("odom_topic: my odom", "ROS name"),
+        ("ground_truth_to_map: [0, 0, 0]", "no effect"),
+        ("timeout: [1\n", "not valid YAML"),
+        ("", "no `key: value` lines"),
+        ("#" * 5_000_000, "over the limit"),
+        ("a: " + "[" * 5000, "over the limit|not valid YAML"),
+        (
+            "a0: &a0 [x]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
+            "limit",
+        ),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_names_its_cause(tmp_path, text, cause):
+    with pytest.raises(NavmetricsError, match=cause):
+        read(tmp_path, text)
+
+
+def test_a_preset_gives_the_radius_unless_one_is_given():
+    assert make_settings({"preset": "vlnce"}).success_radius == 3
+    assert make_settings({"success_radius": 1}, {"preset": "vlnce"}).success_radius == 1
+
+
+def test_launch_arguments_are_text():
+    given = {
+        "labels": "planner=navfn,site=lab 2, run=1",
+        "goal": "[1, -2]",
+        "estop_engaged": "False",
+    }
+    settings = make_settings(given)
+    assert settings.labels == {"planner": "navfn", "site": "lab 2", "run": "1"}
+    assert (settings.goal, settings.estop_engaged) == ((1, -2), False)
+    assert make_settings(as_layer(settings)) == settings
+
+
+def test_the_shipped_file_holds_the_defaults():
+    assert make_settings(read_settings_file(ROOT / "config/navmetrics.yaml")) == Settings()
