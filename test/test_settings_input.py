@@ -29,7 +29,8 @@ def test_files_as_people_write_them(tmp_path, text):
 
 
 def test_each_robot_gets_its_own_section(tmp_path):
-    text = "r1:\n navmetrics:\n  ros__parameters: {timeout: 1}\n/r2/**:\n ros__parameters: {timeout: 2}"
+    text = "r1:\n navmetrics:\n  ros__parameters: {timeout: 1}\n"
+    text += "/r2/**:\n ros__parameters: {timeout: 2}"
     assert [read(tmp_path, text, namespace=name).timeout for name in ("/r1", "r2")] == [1, 2]
 
 

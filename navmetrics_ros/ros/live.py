@@ -56,14 +56,13 @@ class LiveLoop:
             self._feed()
             self._session.finish()
 
-    def catch_up(self) -> tuple[bool, float]:
-        """From any thread: whether an episode is running, and how long until that is certain."""
+    def catch_up(self) -> bool:
+        """From any thread: take what has come, and say whether an episode may be running."""
         with self._lock:
             self._intake.drain()
             self._feed()
-            due, now = self._session.evaluator.due, self._intake.until
-            running = self._session.evaluator.running_since is not None
-            return running, 0.0 if due is None else (due - now) / SECOND
+            evaluator = self._session.evaluator
+            return evaluator.running_since is not None or evaluator.due is not None
 
     def _tick(self) -> int:
         intake, evaluator = self._intake, self._session.evaluator

@@ -103,6 +103,7 @@ def _spinning(node: Node) -> Iterator[None]:
     """Serve parameters and services on a thread that sleeps until one is called."""
     executor, done = SingleThreadedExecutor(), threading.Event()
     executor.add_node(node)
+    alarm = node.create_guard_condition(done.set)
 
     def spin() -> None:
         while not done.is_set():
@@ -116,7 +117,6 @@ def _spinning(node: Node) -> Iterator[None]:
     try:
         yield
     finally:
-        done.set()
-        executor.wake()
+        alarm.trigger()
         thread.join()
         executor.shutdown()

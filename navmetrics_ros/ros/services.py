@@ -14,7 +14,9 @@ from navmetrics_ros.ros.live import LiveLoop
 from navmetrics_ros.ros.outputs import Outputs
 from navmetrics_ros.ros.parameters import EXCLUDE_REASON
 from navmetrics_ros.ros.scribe import Scribe
+from navmetrics_ros.scoring.history import SETTLE
 from navmetrics_ros.scoring.observations import Command
+from navmetrics_ros.scoring.series import SECOND
 
 
 def offer_services(
@@ -22,22 +24,17 @@ def offer_services(
 ) -> None:
     """Offer end_episode, mark_takeover and exclude_last_episode under `prefix`."""
 
-    def settle() -> bool:
-        running, wait_s = loop.catch_up()
-        if wait_s > 0:
-            time.sleep(wait_s)
-            running, _ = loop.catch_up()
-        return running
-
     def tell(name: Literal["end_episode", "takeover"], done: str) -> tuple[bool, str]:
-        running, wait_s = loop.catch_up()
-        if not running and not wait_s:
+        if not loop.catch_up():
             return False, "No episode is running."
         outputs.command(Command(0, name))
         return True, done
 
     def exclude() -> tuple[bool, str]:
-        settle()
+        # An episode that has only just ended is the last one too.
+        loop.catch_up()
+        time.sleep(SETTLE / SECOND)
+        loop.catch_up()
         given = node.get_parameter(EXCLUDE_REASON).value
         reason = str(given or f"excluded by the operator, {time.strftime('%Y-%m-%d %H:%M')}")
         try:

@@ -40,8 +40,10 @@ def test_an_exclusion_is_shown_and_can_be_lifted(folder):
     "text",
     [
         'episode,ne_m,collisions,note,exclude\n1,0.25,1,"a, b",\n3,,,,flat battery\n',
-        "\ufeffEpisode;NE (m);Collisions;Notes;Exclude\r\n1;0,25;1,0;a, b;no\r\n;;;;\r\n3;n/a;;;flat battery\r\n",
-        "Trials of Monday\n\nid\texclude\tnote\tne\tcollisions\n3\tflat battery\n1\t\ta, b\t25 cm\t1\n",
+        "\ufeffEpisode;NE (m);Collisions;Notes;Exclude\r\n"
+        "1;0,25;1,0;a, b;no\r\n;;;;\r\n3;n/a;;;flat battery\r\n",
+        "Trials of Monday\n\nid\texclude\tnote\tne\tcollisions\n"
+        "3\tflat battery\n1\t\ta, b\t25 cm\t1\n",
     ],
 )
 def test_a_table_as_spreadsheets_save_it(folder, tmp_path, text):
