@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
@@ -45,7 +45,7 @@ class Witness:
         self._map: MapUpdate | None = None
         self._goals: Counter[str] = Counter()
         self._episodes: list[Episode] = []
-        self._offsets_s: dict[str, float] = {}
+        self._offsets_s: dict[str, list[float]] = defaultdict(list)
         self._listed: dict[str, set[str]] = {}
         self._status_offset_s: float | None = None
         self._goal_stamp_s = 0.0
@@ -76,7 +76,7 @@ class Witness:
             self._map.grid if self._map else None,
             self._goals,
             self._episodes,
-            self._offsets_s,
+            {frame: float(np.median(medians_s)) for frame, medians_s in self._offsets_s.items()},
             self._status_offset(),
         )
 
@@ -104,7 +104,7 @@ class Witness:
         offsets_s = run.stamps_s - track.stamps_s[rows]
         together = np.abs(run.arrivals - track.arrivals[rows]) < SECOND
         if together.any():
-            self._offsets_s[run.child] = float(np.median(offsets_s[together]))
+            self._offsets_s[run.child].append(np.median(offsets_s[together]))
 
     def _count_odometry(self, run: Poses) -> None:
         facts, first, last = self._odometry, int(run.arrivals[0]), int(run.arrivals[-1])

@@ -1,4 +1,4 @@
-"""Gathering the facts of a running system. It listens as the node does, and publishes nothing."""
+"""Gathering the facts of a running system. It listens as the node does, and only listens."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _TICK_S = 0.1
 
 @contextmanager
 def quiet_node(name: str) -> Iterator[Node]:
-    """A hidden node that offers no service and no log, and leaves signals to the caller."""
+    """A hidden node that has no log or parameter services, and leaves signals to the caller."""
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = Node(f"_{name}_{os.getpid()}", enable_rosout=False, start_parameter_services=False)
     try:

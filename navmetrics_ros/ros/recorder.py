@@ -12,6 +12,7 @@ import shutil
 import signal
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from rclpy.node import Node
@@ -105,7 +106,7 @@ class _Recording:
             name, parent = self._bag.name, self._bag.parent
             self._late_folder = self._late_folder or Path(tempfile.mkdtemp("", f"{name}.", parent))
             self._start(of_published(missed), self._late_folder / f"late_{len(self._processes)}")
-            _LOG.info("Also recording %s.", ", ".join(of_published(missed)))
+            self._say(logging.INFO, f"Also recording {', '.join(of_published(missed))}.")
         if self._bag.exists():
             self._say(logging.INFO, f"Recording to {self._bag}. Ctrl-C stops it.")
 
@@ -119,7 +120,7 @@ class _Recording:
             return
         answers = self._last_answers()
         if closed[1:] or answers:
-            _LOG.info("Adding what came late to the bag.")
+            self._say(logging.INFO, "Adding what came late to the bag.")
             try:
                 merge_into(self._bag, closed[1:], answers)
             except (OSError, RuntimeError) as error:
@@ -159,7 +160,8 @@ class _Recording:
     def _say(self, level: int, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
-            _LOG.log(level, "%s", message)
+            with suppress(OSError):  # The terminal may have gone, and the bag is still to be saved.
+                _LOG.log(level, "%s", message)
 
 
 def _report(bag: Path, settings: Settings, published: set[Source]) -> None:

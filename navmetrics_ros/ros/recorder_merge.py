@@ -15,7 +15,7 @@ from navmetrics_ros.yaml_files import read_yaml
 def message_counts(bag: Path) -> dict[str, int]:
     """The topics of a closed bag, with the number of messages on each."""
     entries = _metadata(bag)["topics_with_message_count"] or ()
-    return {entry["topic_metadata"]["name"]: entry["message_count"] for entry in entries}
+    return {entry["topic_metadata"]["name"]: int(entry["message_count"]) for entry in entries}
 
 
 def merge_into(bag: Path, others: Sequence[Path], last: Sequence[tuple[str, bytes]]) -> None:
