@@ -232,11 +232,10 @@ def _plan(leg, time_s):
 
 def _statuses(finished, current, status):
     entries = [*((leg, SUCCEEDED) for leg in finished), (current, status)]
-    packed = (
-        leg.goal_id + _stamps(leg.start_s).tobytes() + struct.pack("<b3x", code)
-        for leg, code in entries
-    )
-    return CDR + struct.pack("<I", len(entries)) + b"".join(packed)
+    data = CDR + struct.pack("<I", len(entries))
+    for leg, code in entries:
+        data = _aligned(data + leg.goal_id, 4) + _stamps(leg.start_s).tobytes() + bytes([code])
+    return data
 
 
 def _log(time_s, line):
