@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.settings import PRESET_RADII_M, SPECS, Settings, Spec
-from navmetrics_ros.yaml_files import read_yaml
+from navmetrics_ros.yaml_files import finite_number, read_yaml
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.grid import Grid
@@ -153,11 +152,7 @@ def _text(value: Any, spec: Spec) -> str:
 
 
 def _finite(value: Any) -> float:
-    try:
-        number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not math.isfinite(number):
+    if (number := finite_number(value)) is None:
         raise ValueError("give a number such as 0.25, with a decimal point and no unit")
     return number
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,15 @@ def read_yaml(path: Path, *, what: str) -> dict[str, Any]:
         raise NavmetricsError(f"The {what} {path} holds no `key: value` lines. Check the file.")
     _check_expansion(document, path, what)
     return document
+
+
+def finite_number(value: Any) -> float | None:
+    """The value as a number, or None if it is not one."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
 
 
 def _check_expansion(document: object, path: Path, what: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import math
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
-from navmetrics_ros.yaml_files import read_yaml
+from navmetrics_ros.yaml_files import finite_number, read_yaml
 
 _LOG = logging.getLogger(__name__)
 _KEYS = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
@@ -67,11 +66,7 @@ def save_map(grid: Grid, path: Path) -> None:
 
 
 def _number(key: str, text: Any) -> float:
-    try:
-        number = float(text)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not math.isfinite(number):
+    if (number := finite_number(text)) is None:
         raise ValueError(f"has {text!r} in {key}. Give a number with a decimal point, such as 0.05")
     return number
 

@@ -83,6 +83,16 @@ class Geodesic:
                 route = self._route(first, last, through_unknown=True)
         return route
 
+    def is_free(self, position: Sequence[float]) -> bool:
+        """Whether the robot can stand here, on known cells."""
+        return self.connects(position, position)
+
+    def connects(self, start: Sequence[float], goal: Sequence[float]) -> bool:
+        """Whether known free cells join the two, with neither end moved. It needs no search."""
+        first, last = self._on_map(start), self._on_map(goal)
+        with self._lock:
+            return first is not None and last is not None and self.space().connects(first, last)
+
     def clearance(self, points: ArrayLike) -> Floats:
         """Metres from each of n x 2 positions to the nearest occupied cell's centre.
 

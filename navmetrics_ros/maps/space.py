@@ -68,11 +68,15 @@ class FreeSpace:
         found = nearest_free(self.free[window], passable, local, reach)
         return found and (found[0] + left, found[1] + bottom)
 
+    def connects(self, start: Point, goal: Point) -> bool:
+        """Whether both points are free, and some path joins them."""
+        return not self._labels(start).isdisjoint(self._labels(goal))
+
     def path(self, start: Point, goal: Point) -> list[Point] | None:
         """The corners of a shortest path between two free points, both included."""
         if start == goal or in_sight(self.free, start, goal):
             return [start, goal]
-        if self._labels(start).isdisjoint(self._labels(goal)):
+        if not self.connects(start, goal):
             return None
         from navmetrics_ros.maps.mesh import MeshFullError
 

@@ -25,7 +25,7 @@ SEAM = -2
 # What a vertex is. A path can bend only round a corner, named after its one blocked cell.
 PLAIN, PINCH, NORTH_EAST, SOUTH_WEST, NORTH_WEST, SOUTH_EAST = range(6)
 
-# Indexed by the blocked cells round a vertex: south-west 1, south-east 2, north-west 4, north-east 8.
+# By the blocked cells round a vertex: south-west 1, south-east 2, north-west 4, north-east 8.
 _KINDS = np.zeros(16, dtype=np.uint8)
 _KINDS[[1, 2, 4, 8, 6, 9]] = SOUTH_WEST, SOUTH_EAST, NORTH_WEST, NORTH_EAST, PINCH, PINCH
 _WALL_ALONG_X, _WALL_ALONG_Y = (3, 12), (5, 10)
@@ -66,7 +66,7 @@ def triangulate(framed: Mask) -> Triangles:
 
 
 def cell_beyond(starts: Ints, ends: Ints) -> Ints:
-    """From the start of half-edges along grid lines, the offset of the first cell on their right."""
+    """From the start of half-edges along grid lines, the offset of the cell on their right."""
     along = np.sign(ends - starts)
     right = along[:, ::-1] * (1, -1)
     offsets: Ints = np.minimum(along + right, 0).clip(-1)
