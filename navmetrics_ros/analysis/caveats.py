@@ -1,0 +1,148 @@
+"""What a reader must know before quoting the figures, as sentences."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
+from navmetrics_ros.analysis.measures import SR
+from navmetrics_ros.analysis.route_intervals import FEW_ROUTES
+from navmetrics_ros.analysis.routes import ROUTE_LABEL, labels_with_two_goals
+from navmetrics_ros.analysis.samples import can_pair
+from navmetrics_ros.analysis.wording import count_of, listed
+from navmetrics_ros.results.summary import NEAR_MISS_M
+from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.scoring.flags import Flag
+
+if TYPE_CHECKING:
+    from navmetrics_ros.analysis.study import Side, Study
+
+_FLAGS_THAT_MATTER = (
+    Flag.assisted,
+    Flag.goal_inferred,
+    Flag.path_below_shortest,
+    Flag.collisions_estimated,
+)
+
+
+def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:
+    """How many episodes a person left out, and why."""
+    if reasons := Counter(episode.excluded for episode in episodes if episode.excluded):
+        yield f"{name}: {count_of(sum(reasons.values()), 'episode')} excluded ({listed(reasons)})."
+
+
+def about_episodes(episodes: Sequence[Episode], name: str) -> Iterator[str]:
+    """Unknown values, near misses and the flags that bear on the figures."""
+    sentences = (
+        (
+            sum(each.success is None for each in episodes),
+            "with unknown success, so SR, SPL and IR are given as the least and most they can be",
+        ),
+        (
+            sum(bool(each.success) and each.spl is None for each in episodes),
+            "succeeded without l or p, so SPL is given as the least and most it can be",
+        ),
+        (sum(each.ne_m is None for each in episodes), "left out of NE, which is unknown there"),
+        (
+            sum(each.collisions is None for each in episodes),
+            "left out of collisions, since nothing could sense contact",
+        ),
+        (
+            sum(e.ne_m is not None and e.success_radius <= e.ne_m <= NEAR_MISS_M for e in episodes),
+            f"ended between the radius and {NEAR_MISS_M} m from the goal. Lower Nav2's "
+            "xy_goal_tolerance, or raise success_radius",
+        ),
+    )
+    for count, sentence in sentences:
+        if count:
+            yield f"{name}: {count_of(count, 'episode')} {sentence}."
+    flags = Counter(flag for episode in episodes for flag in episode.flags)
+    for flag in _FLAGS_THAT_MATTER:
+        if count := flags[flag.name]:
+            yield f"{name}: {count_of(count, 'episode')} flagged {flag.name}. {flag.value}"
+
+
+def about_both(a: Side, b: Side, *, collisions_alike: bool) -> Iterator[str]:
+    """Signs that the sides did not do the same task."""
+    if not collisions_alike:
+        yield "Collisions are not compared: some are laser estimates, and others were sensed."
+    maps_a, maps_b = ({e.map_id for e in side.episodes if e.map_id} for side in (a, b))
+    if maps_a and maps_b and maps_a != maps_b:
+        yield "The sides were scored on different maps. Check that they show the same place."
+    if doubtful := labels_with_two_goals([*a.episodes, *b.episodes]):
+        yield (
+            f"Goals over 1 m apart share a route label ({listed(doubtful)}). They are paired by "
+            "label all the same: check that every run used the same suite."
+        )
+
+
+def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str]) -> Iterator[str]:
+    """Routes that found no partner, and intervals that rest on few routes."""
+    one_sided, unpaired, counts = [], [], set()
+    alone: set[int] = set()
+    for group, (a, b) in groups.items():
+        if not a.episodes or not b.episodes:
+            one_sided.append(group)
+        elif can_pair(a.sample(SR), b.sample(SR)):
+            alone.update(np.setxor1d(a.routes, b.routes).tolist())
+            counts.add(len(np.intersect1d(a.routes, b.routes)))
+        else:
+            unpaired.append(group)
+    if one_sided:
+        yield f"Only one side has {listed(one_sided)}, so there is no gap there."
+    if unpaired:
+        where = f" for {listed(unpaired)}" if len(groups) > 1 else ""
+        yield (
+            f"The sides share too few routes to be paired{where}, so the gap includes any "
+            "difference between their routes. Drive the same routes, or give them a route label."
+        )
+    if alone:
+        yield (
+            f"The gap leaves out {count_of(len(alone), 'route')} where one side has no episode, "
+            "so it is not exactly the difference of the means: "
+            f"{listed([names[route] for route in sorted(alone)], limit=3)}."
+        )
+    if 1 in counts:
+        yield "With a single route, intervals come from its trials and hold for that route alone."
+    elif counts and min(counts) < FEW_ROUTES:
+        yield (
+            f"Only {min(counts)} routes are paired, so the intervals are wide and rough. "
+            "More routes help more than more repeats."
+        )
+
+
+def about_methods(study: Study, labels: Sequence[str], methods: int) -> Iterator[str]:
+    """Whether SRCC and MMRV mean anything, and labels that the groups mix."""
+    if not labels:
+        for label in _shared_varying_labels(study):
+            yield f"The figures mix several values of {label}. --by {label} tells them apart."
+    if methods < MIN_METHODS:
+        how = "" if labels else ", told apart with --by"
+        yield f"Too few methods for SRCC: it needs {MIN_METHODS} or more on both sides{how}."
+    elif methods < ENOUGH_METHODS:
+        yield (
+            f"{methods} methods are too few for SRCC and MMRV to mean much: unrelated scores give "
+            f"an SRCC of {_srcc_by_chance(methods):.2f} or more one time in twenty."
+        )
+
+
+def _shared_varying_labels(study: Study) -> list[str]:
+    pairs_a, pairs_b = (
+        {pair for episode in side.episodes for pair in episode.labels.items()}
+        for side in (study.a, study.b)
+    )
+    shared = {label for label, _ in pairs_a & pairs_b} - {ROUTE_LABEL, "trial"}
+    values = Counter(label for label, _ in pairs_a | pairs_b)
+    return sorted(label for label in shared if values[label] > 1)
+
+
+def _srcc_by_chance(methods: int) -> float:
+    """The one-sided 5% critical value of Pearson's r."""
+    from scipy.special import stdtrit
+
+    t = float(stdtrit(methods - 2, 0.95))
+    return t / float(np.sqrt(t**2 + methods - 2))

@@ -1,0 +1,127 @@
+"""What every format for people says, before it is marked up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from navmetrics_ros.analysis.comparison import Comparison, Group
+from navmetrics_ros.analysis.estimates import Estimate
+from navmetrics_ros.analysis.measures import MEASURES, NE, SPL, SR
+from navmetrics_ros.analysis.wording import interval_text, listed, number, value_text
+
+GAP = "gap"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A figure and its interval."""
+
+    value: str
+    interval: str
+    marked: bool
+    """A gap whose interval excludes zero."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One side of one group, or its gap. There is a cell for each of `MEASURES`."""
+
+    name: str
+    n: str
+    cells: tuple[Cell, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Plain text in rows. The first column names the row, and the rest are figures."""
+
+    title: str
+    head: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def row_of(name: str, n: object, figures: Mapping[str, Estimate], *, gap: bool = False) -> Row:
+    """Estimates by measure key, as text."""
+    cells = tuple(
+        Cell(value_text(each, signed=gap), interval_text(each), gap and each.excludes_zero)
+        for each in (figures[measure.key] for measure in MEASURES)
+    )
+    return Row(name, str(n), cells)
+
+
+def rows_of(group: Group, names: tuple[str, str]) -> tuple[Row, Row, Row]:
+    """Both sides and the gap."""
+    return (
+        row_of(names[0], group.episodes[0], group.a),
+        row_of(names[1], group.episodes[1], group.b),
+        row_of(GAP, "", group.gap, gap=True),
+    )
+
+
+def blocks(comparison: Comparison) -> list[tuple[str, tuple[Row, Row, Row]]]:
+    """Each group's name and rows. Without `by` there is one, and it has no name."""
+    return [
+        (group.name if comparison.by else "", rows_of(group, comparison.names))
+        for group in comparison.all_groups
+    ]
+
+
+def caption(comparison: Comparison) -> str:
+    """How to read the main table."""
+    a, b = comparison.names
+    return (
+        f"Means with 95% intervals, at a success radius of {comparison.success_radius:g} m. "
+        f"n counts episodes, and every route weighs the same. The gap is {b} minus {a}."
+    )
+
+
+def verdict(comparison: Comparison) -> str:
+    """The answer in a sentence or two."""
+    (a, b), gaps = comparison.names, comparison.overall.gap
+    found: dict[bool, list[str]] = {False: [], True: []}
+    for measure in MEASURES:
+        if (gap := gaps[measure.key]).excludes_zero:
+            better = ((gap.low or 0.0) > 0) == measure.higher_is_better
+            amount = f"{value_text(gap, signed=True)} {measure.unit}".rstrip()
+            found[better].append(f"{measure.name} ({amount})")
+    if parts := [
+        f"{'better' if better else 'worse'} than {a} in {listed(texts, limit=len(MEASURES))}"
+        for better, texts in found.items()
+        if texts
+    ]:
+        return f"{b} is {', and '.join(parts)}."
+    if (rate := gaps[SR.key]).interval is None:
+        return f"There is too little data to tell {b} from {a}."
+    together = ", over all groups together," if len(comparison.groups) > 1 else ""
+    return (
+        f"No difference between {a} and {b}{together} stands out from noise. The gap in SR could "
+        f"be from {number(rate.low, signed=True)} to {number(rate.high, signed=True)}."
+    )
+
+
+def agreement_table(comparison: Comparison) -> Table:
+    """SRCC and MMRV. It has no rows with fewer than two methods."""
+    rows: list[tuple[str, ...]] = [
+        (measure.title, str(found.methods), number(found.srcc), number(found.mmrv, digits=3))
+        for measure in MEASURES
+        if (found := comparison.agreement.get(measure.key))
+    ]
+    title = "Do both sides rank the methods alike? SRCC 1 and MMRV 0 are perfect"
+    return Table(title, ("Metric", "Methods", "SRCC", "MMRV"), rows)
+
+
+def routes_table(comparison: Comparison) -> Table:
+    """The routes where the sides disagree most."""
+    shown = (SR, SPL, NE)
+    rows = [
+        (each.route, *(f"{number(each.a[m.key])} / {number(each.b[m.key])}" for m in shown))
+        for each in comparison.disagreements
+    ]
+    title = f"Routes that disagree most ({' / '.join(comparison.names)})"
+    return Table(title, ("Route", *(measure.title for measure in shown)), rows)
+
+
+def side_tables(comparison: Comparison) -> list[Table]:
+    """The tables that follow the main one, where they have rows."""
+    return [each for each in (agreement_table(comparison), routes_table(comparison)) if each.rows]

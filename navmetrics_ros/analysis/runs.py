@@ -1,0 +1,109 @@
+"""Results folders as the two sides of a comparison."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from navmetrics_ros.analysis.wording import count_of, listed
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.reading import load_results, results_folder
+from navmetrics_ros.scoring.episode import Episode
+
+_LOG = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The folders to compare, and what to call each side."""
+
+    a: Sequence[str]
+    b: Sequence[str]
+    names: tuple[str, str]
+
+
+def choose_sides(
+    folders: Sequence[str],
+    *,
+    sim: Sequence[str] = (),
+    real: Sequence[str] = (),
+    names: tuple[str, str] | None = None,
+) -> Sides | None:
+    """Simulation and robot, or two plain folders. None for any other number of plain folders."""
+    if sim or real:
+        if folders:
+            raise NavmetricsError(f"{folders[0]} is on neither side. Put it after --sim or --real.")
+        if not (sim and real):
+            raise NavmetricsError(f"One side is missing. Add --{'real' if sim else 'sim'} DIR.")
+        sides = Sides(sim, real, names or ("sim", "real"))
+    elif len(folders) == 2:
+        first, second = folder_names(folders)
+        sides = Sides(folders[:1], folders[1:], names or (first, second))
+    else:
+        return None
+    if sides.names[0] == sides.names[1] and not names:
+        sides = Sides(sides.a, sides.b, ("A", "B"))
+    if both := set(map(results_folder, sides.a)) & set(map(results_folder, sides.b)):
+        _LOG.warning("%s is on both sides, which shrinks the gap.", listed(sorted(both)))
+    return sides
+
+
+def load_folders(folders: Iterable[str | Path]) -> dict[Path, list[Episode]]:
+    """The episodes of each folder. One that an earlier folder also holds counts once."""
+    loaded: dict[Path, list[Episode]] = {}
+    seen: dict[str, Episode] = {}
+    for folder in dict.fromkeys(map(Path, folders)):
+        episodes = load_results(folder)
+        loaded[folder] = [each for each in episodes if seen.get(each.episode_id) != each]
+        seen.update((each.episode_id, each) for each in episodes)
+        if repeats := len(episodes) - len(loaded[folder]):
+            _LOG.warning("%s repeats %s, which count once.", folder, count_of(repeats, "episode"))
+    return loaded
+
+
+def load_side(folders: Iterable[str | Path]) -> list[Episode]:
+    """The episodes of several folders together."""
+    return [episode for episodes in load_folders(folders).values() for episode in episodes]
+
+
+def counted(episodes: Sequence[Episode], name: str) -> list[Episode]:
+    """The episodes that are not excluded. There must be some."""
+    kept = [episode for episode in episodes if not episode.excluded]
+    if kept:
+        return kept
+    if episodes:
+        raise NavmetricsError(
+            f"Every episode of {name} is excluded. Lift an exclusion with `navmetrics annotate`."
+        )
+    raise NavmetricsError(f"There are no episodes in {name}. Score a run into it first.")
+
+
+def folder_names(folders: Sequence[str | Path]) -> list[str]:
+    """A short name for each folder: as many of its last parts as tell it from the others."""
+    paths = [Path(os.path.abspath(folder)) for folder in folders]  # noqa: PTH100 (keeps links)
+    parts = [(path.parent if path.is_file() else path).parts for path in paths]
+    for depth in range(1, max(map(len, parts)) + 1):
+        names = [str(Path(*each[-depth:])) for each in parts]
+        if len(set(names)) == len(set(parts)):
+            break
+    return names
+
+
+def require_labels(episodes: Sequence[Episode], labels: Sequence[str], name: str) -> None:
+    """Refuse to group by a label that no episode has."""
+    for label in labels:
+        if not any(label in episode.labels for episode in episodes):
+            present = sorted({key for episode in episodes for key in episode.labels})
+            remedy = f"Use one of {listed(present, limit=8)}, or add" if present else "Add"
+            raise NavmetricsError(
+                f"No episode of {name} has the label {label!r}. {remedy} it when scoring, with "
+                f"--label {label}=VALUE."
+            )
+
+
+def group_name(episode: Episode, labels: Sequence[str]) -> str:
+    """The episode's values for these labels, as its group is called."""
+    return " / ".join([str(episode.labels.get(label, f"(no {label})")) for label in labels])

@@ -1,0 +1,43 @@
+"""`navmetrics report`."""
+
+from __future__ import annotations
+
+import click
+
+from navmetrics_ros.cli.compare import TwoSidedCommand, side_options
+
+
+@click.command(cls=TwoSidedCommand)
+@click.argument("folders", nargs=-1, metavar="[DIR...]")
+@side_options
+@click.option("--out", default="report.html", show_default=True, metavar="FILE.html")
+@click.option("--figures", metavar="DIR", help="Also save each figure as PDF, SVG and PNG.")
+def command(
+    folders: tuple[str, ...],
+    sim: tuple[str, ...],
+    real: tuple[str, ...],
+    by: tuple[str, ...],
+    names: tuple[str, str] | None,
+    success_radius: float | None,
+    out: str,
+    figures: str | None,
+) -> None:
+    """Write a report as one HTML file that works offline.
+
+    Two folders are compared, as are --sim and --real. Any other number are shown side by side.
+
+    \b
+    navmetrics report results --out report.html
+    navmetrics report --sim sim/* --real robot/* --by planner --figures figures
+    """
+    from navmetrics_ros.analysis.report.content import gather
+    from navmetrics_ros.analysis.report.page import render_page
+    from navmetrics_ros.analysis.saving import save
+
+    report = gather(folders, sim=sim, real=real, by=by, names=names, success_radius=success_radius)
+    save(out, render_page(report))
+    click.echo(f"Wrote {out}")
+    if figures:
+        from navmetrics_ros.analysis.report.export import export_figures
+
+        click.echo(f"Wrote {len(export_figures(report, figures))} files to {figures}")
