@@ -24,7 +24,15 @@ from navmetrics_ros.bags.storage import (
 )
 
 # What rosbags and the decompressors behind it raise on damaged input.
-_DAMAGE = (ReaderError, AssertionError, ValueError, LookupError, RuntimeError, struct.error, MemoryError)
+_DAMAGE = (
+    ReaderError,
+    AssertionError,
+    ValueError,
+    LookupError,
+    RuntimeError,
+    struct.error,
+    MemoryError,
+)
 
 
 def survey(storage: Storage, source: Path) -> None:
