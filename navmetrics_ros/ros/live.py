@@ -61,8 +61,7 @@ class LiveLoop:
         with self._lock:
             self._intake.drain()
             self._feed()
-            evaluator = self._session.evaluator
-            return evaluator.running_since is not None or evaluator.due is not None
+            return self._session.evaluator.may_be_running
 
     def _tick(self) -> int:
         intake, evaluator = self._intake, self._session.evaluator

@@ -6,6 +6,7 @@ to keep. It has the same signature and result from Humble to Rolling.
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
@@ -32,6 +33,7 @@ class RawSubscription:
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
         self.qos = qos
+        self._created_ns = time.time_ns()
         self._node, self._type = node, message_type
         self._subscription = node.create_subscription(
             message_type, topic, lambda _: None, qos, callback_group=_NeverExecuted(), raw=True
@@ -42,8 +44,13 @@ class RawSubscription:
         self.last_sent_ns = 0
         """When the newest message that was taken had been sent."""
 
-    def drain(self, *, sent_after_ns: int = 0) -> tuple[list[bytes], list[int]]:
-        """The queued messages and their times, without those sent by `sent_after_ns`."""
+    def drain(
+        self, *, sent_after_ns: int = 0, without_past: bool = False
+    ) -> tuple[list[bytes], list[int]]:
+        """The queued messages and their times, without those sent by `sent_after_ns`.
+
+        With `without_past`, of what a latching publisher sent before we came, only the last.
+        """
         handle, message_type, taken = self._subscription.handle, self._type, []
         with handle:
             take = handle.take_message
@@ -53,6 +60,9 @@ class RawSubscription:
                 taken.append(found)
         if not taken:
             return [], []
+        if without_past and not self.last_sent_ns:
+            past = sum(info["source_timestamp"] < self._created_ns for _, info in taken)
+            del taken[: max(0, past - 1)]
         self.last_sent_ns = taken[-1][1]["source_timestamp"]
         if sent_after_ns:
             taken = [each for each in taken if each[1]["source_timestamp"] > sent_after_ns]

@@ -47,7 +47,7 @@ class Tap:
         should the system clock have jumped or a sender's be wrong.
         """
         if self._outgoing is None:
-            messages, times = self._current.drain()
+            messages, times = self._current.drain(without_past=self.sources[0].role == "status")
         else:
             messages, times = self._change_over(self._outgoing)
         if not messages:

@@ -9,12 +9,11 @@ from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import SAME_GOAL_M, GoalBook, apart_m, find_target, same_poses
 from navmetrics_ros.scoring.history import SETTLE
-from navmetrics_ros.scoring.observations import Command, GoalState, Status
+from navmetrics_ros.scoring.observations import ACTIVE, Command, GoalState, Status
 from navmetrics_ros.scoring.odometry import ClockReset
 from navmetrics_ros.scoring.series import NEVER
 from navmetrics_ros.scoring.span import Border, Scene, Span
 
-_ACTIVE = (1, 2, 3)
 _VERDICTS: dict[int, EndReason] = {4: "succeeded", 5: "canceled", 6: "aborted"}
 
 _AT_ONCE_S = 0.5
@@ -82,7 +81,7 @@ class StatusEpisodes:
 
     def _on_status(self, status: Status) -> None:
         self._last = status
-        active = [goal for goal in status.goals if goal.status in _ACTIVE]
+        active = status.active
         running = self._running
         if running and running.outdated and [g.status for g in active] in ([1], [2]):
             self._running = running = None
@@ -95,7 +94,7 @@ class StatusEpisodes:
         self._drop_refused(status, codes)
         running = self._running
         ours = running and running.span.action == status.action
-        if running and ours and codes.get(running.goal_id) not in _ACTIVE:
+        if running and ours and codes.get(running.goal_id) not in ACTIVE:
             self._end_running(running, status, _VERDICTS.get(codes.get(running.goal_id, 0)))
         elif running and running.span.end and not ours and self._waiting:
             self._running = None
@@ -116,7 +115,7 @@ class StatusEpisodes:
 
         rivals, seen = [], set(listed)
         for later in history.statuses.between(arrival + 1, arrival + SETTLE):
-            fresh = {g.goal_id for g in later.goals if g.status in _ACTIVE} - seen
+            fresh = {g.goal_id for g in later.active} - seen
             rivals += [later.arrival] * len(fresh)
             seen |= fresh
         self._book.claim(span, arrival, rivals)
@@ -125,7 +124,7 @@ class StatusEpisodes:
     def _drop_refused(self, status: Status, codes: dict[str, int]) -> None:
         for attempt in list(self._waiting):
             code = codes.get(attempt.goal_id)
-            if attempt.span.action != status.action or code in _ACTIVE:
+            if attempt.span.action != status.action or code in ACTIVE:
                 continue
             self._waiting.remove(attempt)
             if code == 4:

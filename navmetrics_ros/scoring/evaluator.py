@@ -68,6 +68,14 @@ class Evaluator:
         return next((each.arrival + SETTLE for each in urgent), None)
 
     @property
+    def may_be_running(self) -> bool:
+        """Whether an episode is running, or will be once the latest events have settled."""
+        return self._episodes.current is not None or any(
+            isinstance(each, Goal) or (isinstance(each, Status) and each.active)
+            for each in (*self._queue, *self._early)
+        )
+
+    @property
     def running_since(self) -> int | None:
         """The arrival at which the running episode began."""
         span = self._episodes.current

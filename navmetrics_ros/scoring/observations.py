@@ -13,6 +13,9 @@ from typing import Literal
 from navmetrics_ros.arrays import Floats, Ints
 from navmetrics_ros.maps.grid import Grid
 
+ACTIVE = (1, 2, 3)
+"""The status codes for accepted, executing and canceling."""
+
 Action = Literal["navigate_to_pose", "navigate_through_poses"]
 Pose = tuple[float, float, float | None]
 """x, y and, if known, yaw."""
@@ -57,6 +60,11 @@ class Status:
     arrival: int
     action: Action
     goals: tuple[GoalState, ...]
+
+    @property
+    def active(self) -> list[GoalState]:
+        """The goals that have not ended."""
+        return [goal for goal in self.goals if goal.status in ACTIVE]
 
 
 @dataclass(frozen=True)

@@ -174,15 +174,15 @@ def _in_robots_part(space: FreeSpace, columns: Ints, rows: Ints, start: Floats |
     Where unknown grey has been read as free, the outside of a building is often the largest.
     """
     labels = space.regions.label(columns, rows)
-    if start is not None:
-        chosen: Mask = labels == space.regions.label(int(start[0]), int(start[1]))
-        return chosen
-    border = space.free.copy()
-    border[1:-1, 1:-1] = False
-    outside = set(space.regions.label(*np.nonzero(border)[::-1]).tolist())
-    counts = Counter(labels.tolist()).most_common()
-    enclosed = [
-        label for label, count in counts if label not in outside and count >= len(labels) / 20
-    ]
-    chosen = labels == (enclosed or [label for label, _ in counts] or [-1])[0]
-    return chosen
+    if start is None:
+        border = space.free.copy()
+        border[1:-1, 1:-1] = False
+        outside = set(space.regions.label(*np.nonzero(border)[::-1]).tolist())
+        counts = Counter(labels.tolist()).most_common()
+        inner = [
+            name for name, count in counts if name not in outside and count >= len(labels) / 20
+        ]
+        wanted = (inner or [name for name, _ in counts] or [-1])[0]
+    else:
+        wanted = space.regions.label(int(start[0]), int(start[1]))
+    return np.isin(labels, wanted)
