@@ -1,0 +1,105 @@
+"""The reference planner's client, against a real action server."""
+
+import math
+import threading
+
+from pytest import approx
+
+from navmetrics_ros import load_results
+from support import messages as m
+from support.live import wait_until
+from support.robot import LiveRobot, Published
+from support.scenario import EXECUTING, SUCCEEDED
+
+ACTION = "/navmetrics/planner/compute_path_to_pose"
+
+
+class Planner:
+    """Bends each path 0.3 m to the side, unless `behaviour` says otherwise."""
+
+    def __init__(self, ros, name=ACTION):
+        from nav2_msgs.action import ComputePathToPose
+        from rclpy.action import ActionServer, GoalResponse
+        from rclpy.callback_groups import ReentrantCallbackGroup
+
+        self.behaviour, self.requests, self.release = "answers", [], threading.Event()
+        self._action = ComputePathToPose
+        self.server = ActionServer(
+            ros.create_node(f"planner_{len(name)}"),
+            ComputePathToPose,
+            name,
+            self._execute,
+            goal_callback=lambda _: (
+                GoalResponse.REJECT if self.behaviour == "rejects" else GoalResponse.ACCEPT
+            ),
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def _execute(self, handle):
+        from geometry_msgs.msg import PoseStamped
+
+        request, result = handle.request, self._action.Result()
+        self.requests.append(request)
+        if self.behaviour == "stalls":
+            self.release.wait(60)
+        if self.behaviour != "answers":
+            handle.abort()
+            return result
+        middle = PoseStamped()
+        middle.pose.position.x = (request.start.pose.position.x + request.goal.pose.position.x) / 2
+        middle.pose.position.y = 0.3
+        result.path.poses = [request.start, middle, request.goal]
+        handle.succeed()
+        return result
+
+
+def test_a_planner_that_answers_fails_rejects_stalls_and_vanishes(ros, spawn, tmp_path):
+    from nav_msgs.msg import OccupancyGrid
+    from std_msgs.msg import String
+
+    planner, robots_own = Planner(ros), Planner(ros, "/compute_path_to_pose")
+    node = spawn.eval_node(out=tmp_path / "out", shortest_path="nav2", planner_timeout=2.0)
+    maps = ros.collect(OccupancyGrid, "/navmetrics/planner/map", latched=True)
+    answers = ros.collect(String, "/navmetrics/reference")
+    published, robot = Published(ros), LiveRobot(ros, at=(-9, 0)).status({}).wait(1)
+    node.wait_for_log("Ready")
+    wait_until(lambda: maps)
+    for name, behaviour in enumerate(("answers", "fails", "rejects", "stalls", "vanishes"), 1):
+        planner.behaviour = behaviour
+        if behaviour == "vanishes":
+            planner.release.set()
+            wait_until(
+                lambda: not any(each.is_active for each in planner.server._goal_handles.values())
+            )
+            planner.server.destroy()
+        robot.navigate(name, robot.x + 3, 0)
+        published.wait(name)
+    episodes = load_results(tmp_path / "out")
+    assert [(e.shortest_path_source, {f for f in e.flags if "planner" in f}) for e in episodes] == [
+        ("nav2", set()),
+        ("geodesic", {"planner_failed"}),
+        *[("geodesic", {"planner_unavailable"})] * 3,
+    ]
+    assert [e.shortest_path_m for e in episodes] == approx([2 * math.hypot(1.5, 0.3), 3, 3, 3, 3])
+    assert [e.path_length_m for e in episodes] == approx([3] * 5)
+    assert (planner.requests[0].use_start, robots_own.requests) == (True, [])
+
+    robot.messages.append(
+        (robot.messages[-1][0] + 1, "/navmetrics/reference", *m.string(answers[0].data))
+    )
+    assert robot.score()[0].shortest_path_m == approx(episodes[0].shortest_path_m)
+
+
+def test_a_stalled_planner_holds_up_neither_odometry_nor_shutdown(ros, spawn, tmp_path):
+    planner = Planner(ros)
+    planner.behaviour = "stalls"
+    node = spawn.eval_node(out=tmp_path / "out", shortest_path="nav2", planner_timeout=1000.0)
+    robot = LiveRobot(ros).status({}).wait(1)
+    node.wait_for_log("Ready")
+    robot.goal(3, 0).status({1: EXECUTING})
+    wait_until(lambda: planner.requests)
+    robot.drive(1.5, 2).drive(3, 0).status({1: SUCCEEDED})
+    assert node.interrupt() == 0
+    planner.release.set()
+    (episode,) = load_results(tmp_path / "out")
+    assert (episode.path_length_m, episode.shortest_path_source) == (approx(5), "geodesic")
