@@ -1,0 +1,1 @@
+"""The ROS side of `navmetrics run`: the only code that moves a robot."""

@@ -1,0 +1,185 @@
+"""One goal, from sending it until the robot has stopped and the episode is on record."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.reading import load_results
+from navmetrics_ros.ros.trials.evaluator import EvaluatorLink
+from navmetrics_ros.ros.trials.navigator import Navigator
+from navmetrics_ros.ros.trials.robot import Robot
+from navmetrics_ros.ros.trials.station import Station
+from navmetrics_ros.scoring.observations import Command, Pose
+from navmetrics_ros.settings import Settings
+from navmetrics_ros.trials.progress import Attempt, AttemptLog
+from navmetrics_ros.trials.progress_repair import repair_record
+
+_LOG = logging.getLogger(__name__)
+_RESEND_S = 1.0
+_LONGEST_SILENCE_S = 10.0
+_SCORING_S = 2.0
+"""An evaluator that came late has published by then whatever it saw of a goal."""
+_COMMAND_LEAD_S = 0.1
+"""Keeps the timeout ahead of the cancellation on its way to the evaluator."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    """However a method ends, it leaves no goal of ours running."""
+
+    station: Station
+    navigator: Navigator
+    evaluator: EvaluatorLink
+    robot: Robot
+    log: AttemptLog
+    settings: Settings
+
+    def drive(
+        self, goal: Pose, *, timeout_s: float, labels: Mapping[str, str] | None = None
+    ) -> Attempt:
+        """Drive to the goal, as an episode if it has labels."""
+        deadline_s = time.monotonic() + self.station.patience_s
+        while True:
+            self.require_idle()
+            attempt = Attempt(
+                uuid.uuid4().hex,
+                self.robot.frame,
+                goal,
+                labels or {},
+                scored=labels is not None,
+                timeout_s=timeout_s,
+                sent_s=self.robot.clock_s,
+                evaluator=self.evaluator.identity,
+            )
+            self.evaluator.announce(self.log.write(attempt).announcement())
+            self.station.pause(0)
+            accepted = self.navigator.send(attempt.goal_id, attempt.frame, goal)
+            if accepted or attempt.goal_id in self.navigator.running:
+                return self._follow(replace(attempt, sent_s=self.robot.clock_s))
+            if accepted is None:
+                self.navigator.cancel(attempt.goal_id)
+                raise NavmetricsError(
+                    f"{self.navigator.name} did not answer the goal. See that the robot is "
+                    "standing still, and restart Nav2."
+                )
+            if time.monotonic() + _RESEND_S > deadline_s:
+                raise NavmetricsError(
+                    f"{self.navigator.name} keeps rejecting the goal, as Nav2 does while it is "
+                    "not active. Look at its log."
+                )
+            self.station.pause(_RESEND_S)
+
+    def unfinished(self) -> Attempt | None:
+        """The goal that an earlier runner left running, if any."""
+        last = self.log.last
+        return last if last and last.goal_id in self.navigator.running else None
+
+    def recover(self) -> None:
+        """Bring the last attempt of an earlier runner to an end, and onto the record."""
+        last = self.log.last
+        if last is None:
+            return
+        recorded = any(each.goal_id == last.goal_id for each in load_results(self.log.folder))
+        if not self.unfinished():
+            verdict = self.navigator.verdict(last.goal_id)
+            if verdict and not last.verdict:
+                last = self.log.write(replace(last, accepted=True, verdict=verdict))
+            if last.scored and last.accepted and not recorded:
+                self._await_episode(last, urgent=False)
+        elif last.scored and not recorded and last.evaluator == self.evaluator.identity:
+            _LOG.info("Nav2 is still on the last run's goal, which goes on as its trial.")
+            self._follow(last)
+        else:
+            _LOG.info("Nav2 is still on the last run's goal. Cancelling it.")
+            last = replace(last, accepted=True)
+            self.evaluator.announce(
+                replace(last, scored=last.scored and not recorded).announcement()
+            )
+            self._conclude(last)
+        repair_record(self.log, self.settings)
+
+    def require_idle(self) -> None:
+        """Refuse to send a goal that nobody would score, or that would preempt another's."""
+        self._require_alive()
+        if not self.station.wait(lambda: not self.navigator.running, _RESEND_S):
+            raise NavmetricsError(
+                "Nav2 is busy with a goal that someone else sent. Let it finish, or cancel it."
+            )
+
+    def _follow(self, attempt: Attempt) -> Attempt:
+        attempt = replace(attempt, accepted=True)
+        try:
+            if self._times_out(self.log.write(attempt)):
+                attempt = replace(attempt, verdict="timeout")
+                self.evaluator.command(Command(0, "timeout", attempt.goal_id))
+                self.station.pause(_COMMAND_LEAD_S, urgent=True)
+        finally:
+            attempt = self._conclude(attempt)
+        return attempt
+
+    def _times_out(self, attempt: Attempt) -> bool:
+        """Watch until the goal or its episode ends, or its time is up on the robot's clock."""
+        name, robot = attempt.goal_id, self.robot
+
+        def has_ended() -> bool:
+            return bool(self.navigator.verdict(name)) or name in self.evaluator.episodes
+
+        def is_over() -> bool:
+            if has_ended():
+                return True
+            self._require_alive()
+            if robot.silent_s > min(_LONGEST_SILENCE_S, self.station.patience_s):
+                raise NavmetricsError(
+                    "The robot's odometry has stopped. Check its battery, or let the simulator run."
+                )
+            return not -1.0 < robot.clock_s - attempt.sent_s < attempt.timeout_s
+
+        # Bounded all the same: the robot's clock either reaches the timeout or stops.
+        self.station.wait(is_over, math.inf)
+        if has_ended():
+            return False
+        if robot.clock_s < attempt.sent_s:
+            raise NavmetricsError("The robot's clock jumped back. Restart Nav2 and localise it.")
+        if not self.navigator.answers():
+            raise NavmetricsError(f"{self.navigator.name} has stopped answering. Restart Nav2.")
+        return not has_ended()
+
+    def _require_alive(self) -> None:
+        if self.navigator.is_lost:
+            raise NavmetricsError(f"The server of {self.navigator.name} has gone. Restart Nav2.")
+        if self.evaluator.is_lost:
+            raise NavmetricsError("The evaluator has stopped. Start it again on the same folder.")
+
+    def _conclude(self, attempt: Attempt) -> Attempt:
+        """Cancel first: what follows can fail, on a full disk for one."""
+        stopped = self.navigator.cancel(attempt.goal_id)
+        verdict = attempt.verdict or self.navigator.verdict(attempt.goal_id)
+        attempt = self.log.write(replace(attempt, verdict=verdict))
+        if attempt.scored and self._await_episode(attempt, urgent=True):
+            repair_record(self.log, self.settings)
+        if not stopped and not self.navigator.is_lost:
+            raise NavmetricsError(
+                "Nav2 did not confirm the cancellation, so THE ROBOT MAY STILL BE MOVING. Stop it, "
+                "and restart Nav2."
+            )
+        return attempt
+
+    def _await_episode(self, attempt: Attempt, *, urgent: bool) -> bool:
+        """Whether the episode has come, or is now certain not to."""
+        name, evaluator, navigator = attempt.goal_id, self.evaluator, self.navigator
+        if name in evaluator.episodes:
+            return True
+        if not navigator.verdict(name) and not navigator.running - {name}:
+            evaluator.command(Command(0, "server_lost", name))
+        if attempt.evaluator == evaluator.identity and not self.station.wait(
+            lambda: name in evaluator.episodes or evaluator.is_lost, urgent=urgent
+        ):
+            return False
+        self.station.wait(lambda: name in evaluator.episodes, _SCORING_S, urgent=urgent)
+        return True

@@ -1,0 +1,114 @@
+"""The NavigateToPose action, by goal id.
+
+rclpy's ActionClient knows only the goals that it sent, and decodes feedback at 100 Hz. A resumed
+run must follow and cancel its predecessor's goal, so this uses the action's services and status.
+"""
+
+from __future__ import annotations
+
+import uuid
+from typing import Any
+
+from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.srv import CancelGoal
+from nav2_msgs.action import NavigateToPose
+from unique_identifier_msgs.msg import UUID
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.ros.qos import latched
+from navmetrics_ros.ros.trials.poses import pose_message
+from navmetrics_ros.ros.trials.station import Station
+from navmetrics_ros.scoring.observations import Pose
+
+_VERDICTS = {
+    GoalStatus.STATUS_SUCCEEDED: "succeeded",
+    GoalStatus.STATUS_CANCELED: "canceled",
+    GoalStatus.STATUS_ABORTED: "aborted",
+}
+_PROMPT_S = 5.0
+_CANCEL_TRIES = 3
+
+
+class Navigator:
+    """Goal ids are 32 hex digits."""
+
+    def __init__(self, station: Station) -> None:
+        self._station, self.name = station, station.name("navigate_to_pose")
+        self.status_topic = f"{self.name}/_action/status"
+        node, types = station.node, NavigateToPose.Impl
+        self._send = node.create_client(types.SendGoalService, f"{self.name}/_action/send_goal")
+        self._result = node.create_client(types.GetResultService, f"{self.name}/_action/get_result")
+        self._cancel = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
+        node.create_subscription(GoalStatusArray, self.status_topic, self._on_status, latched(20))
+        self._server: set[str] = set()
+        self._verdicts: dict[str, str] = {}
+        self.running: set[str] = set()
+        """The goals that Nav2 is working on, whoever sent them."""
+
+    def connect(self) -> None:
+        """Wait for the action server."""
+        station, clients = self._station, (self._send, self._result, self._cancel)
+        if not station.wait(
+            lambda: (
+                all(c.service_is_ready() for c in clients) and station.publishers(self.status_topic)
+            )
+        ):
+            raise NavmetricsError(
+                f"Nothing serves the action {self.name}. Start Nav2, or check --namespace."
+            )
+        self._server = station.publishers(self.status_topic)
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the server has gone, or has been replaced by one that knows none of its goals."""
+        now = self._station.publishers(self.status_topic)
+        return not now or not now <= self._server
+
+    def answers(self) -> bool:
+        """Whether the server is alive. DDS lists a killed process for another 20 s."""
+        request = self._result.srv_type.Request(goal_id=_uuid(uuid.uuid4().hex))
+        return self._station.call(self._result, request, self._prompt_s) is not None
+
+    def verdict(self, goal_id: str) -> str | None:
+        """succeeded, canceled or aborted, once the goal has ended."""
+        return self._verdicts.get(goal_id)
+
+    def send(self, goal_id: str, frame: str, pose: Pose) -> bool | None:
+        """Whether the goal was accepted; None if there was no answer."""
+        request = self._send.srv_type.Request(goal_id=_uuid(goal_id))
+        # The stamp stays at zero, which means "now" on whichever clock Nav2 runs.
+        request.goal.pose.header.frame_id = frame
+        request.goal.pose.pose = pose_message(pose)
+        # A goal cannot be cancelled before it is accepted, so Ctrl-C waits for the answer.
+        response = self._station.call(self._send, request, urgent=True)
+        return None if response is None else bool(response.accepted)
+
+    def cancel(self, goal_id: str) -> bool:
+        """Stop a goal, and say whether it has ended."""
+        request = CancelGoal.Request()
+        request.goal_info.goal_id = _uuid(goal_id)
+        for _ in range(_CANCEL_TRIES):
+            if not self.verdict(goal_id):
+                self._cancel.call_async(request)
+            if self._station.wait(
+                lambda: self.verdict(goal_id) or self.is_lost, self._prompt_s, urgent=True
+            ):
+                break
+        return self.verdict(goal_id) is not None
+
+    @property
+    def _prompt_s(self) -> float:
+        return min(_PROMPT_S, self._station.patience_s)
+
+    def _on_status(self, message: Any) -> None:
+        codes = {
+            bytes(each.goal_info.goal_id.uuid).hex(): each.status for each in message.status_list
+        }
+        self._verdicts |= {
+            name: _VERDICTS[code] for name, code in codes.items() if code in _VERDICTS
+        }
+        self.running = {name for name, code in codes.items() if code and code not in _VERDICTS}
+
+
+def _uuid(goal_id: str) -> UUID:
+    return UUID(uuid=list(bytes.fromhex(goal_id)))

@@ -1,0 +1,137 @@
+"""Where the robot is and what its clock says, worked out as the evaluator works them out."""
+
+from __future__ import annotations
+
+import time
+
+from navmetrics_ros.arrays import Floats
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.ros.graph import survey
+from navmetrics_ros.ros.message_types import deserialize
+from navmetrics_ros.ros.tap import Tap
+from navmetrics_ros.ros.trials.poses import is_near
+from navmetrics_ros.ros.trials.station import Station
+from navmetrics_ros.scoring import rigid
+from navmetrics_ros.scoring.history import History
+from navmetrics_ros.scoring.locator import Locator
+from navmetrics_ros.scoring.observations import MapUpdate, Pose, Poses
+from navmetrics_ros.scoring.series import SECOND
+from navmetrics_ros.settings import Settings
+
+_ROLES = ("odom", "tf", "tf_static", "amcl_pose", "ground_truth", "map")
+_READ_EVERY = SECOND // 10
+_DISCOVER_EVERY = SECOND
+_KEPT = 15 * SECOND
+_FRESH_S = 2.0
+_LEAP_S = 30.0
+_REST_S = 0.4
+_LONGEST_COAST_S = 5.0
+
+
+class Robot:
+    """The attributes are kept up to date throughout the station's waits."""
+
+    def __init__(self, station: Station, settings: Settings, *, frame: str) -> None:
+        self._station, self._settings, self.frame = station, settings, frame
+        self._decoder = Decoder(settings, settings.namespace, deserialize)
+        self._history = History()
+        self._taps: dict[str, Tap] = {}
+        self._read = self._discovered = 0
+        self._ticked_s = -float("inf")
+        self._locator: Locator | None = None
+        self.stamp_s = 0.0
+        """The stamp of the newest pose."""
+        self.clock_s = 0.0
+        """The same without leaps forward, such as a robot makes when it first hears the time."""
+        self.grid: Grid | None = None
+        """The map that the robot navigates by, if it is published."""
+        station.pollers.append(self._poll)
+
+    @property
+    def silent_s(self) -> float:
+        """For how long the robot's clock has stood still."""
+        return time.monotonic() - self._ticked_s
+
+    def believed(self) -> Pose | None:
+        """Where the robot takes itself to be."""
+        locator = self._locator
+        if locator is None or locator.frame != self.frame or self.silent_s > _FRESH_S:
+            return None
+        return _planar(locator.believed(locator.track.stamps_s[-1:]))
+
+    def true(self) -> Pose | None:
+        """Where it is, if the evaluator has ground truth."""
+        locator = self._locator
+        return _planar(locator.true(locator.track.stamps_s[-1:])) if locator else None
+
+    def locate(self) -> Pose:
+        """Wait for the robot to be localised."""
+        self._station.wait(self.believed)
+        if pose := self.believed():
+            return pose
+        if self.silent_s > _FRESH_S:
+            raise NavmetricsError(
+                f"No odometry is coming on {self._station.name(self._settings.odom_topic)}. Start "
+                "the robot, or let the simulator run."
+            )
+        raise NavmetricsError(
+            f"The robot is not localised in the frame {self.frame}. Give it its pose (2D Pose "
+            "Estimate in RViz); `navmetrics doctor` checks the rest."
+        )
+
+    def come_to_rest(self) -> None:
+        """Give the robot a moment to stop, so that no episode inherits another's motion."""
+        deadline_s = time.monotonic() + _LONGEST_COAST_S
+        while time.monotonic() < deadline_s:
+            before = self.locate()
+            self._station.pause(_REST_S)
+            if is_near(before, self.locate(), within_m=0.01, within_rad=0.02):
+                return
+
+    def _poll(self) -> None:
+        now = time.monotonic_ns()
+        if now - self._read < _READ_EVERY:
+            return
+        if now - self._discovered > _DISCOVER_EVERY:
+            self._discovered = now
+            self._discover()
+            self._history.forget_before(now - _KEPT)
+        self._take(now)
+        locator = Locator(self._history, self._settings, self.frame, now, now + SECOND)
+        if len(locator.track):
+            self._locator, stamp_s = locator, float(locator.track.stamps_s[-1])
+            if step_s := stamp_s - self.stamp_s:
+                self.clock_s += 0.0 if self.stamp_s and step_s > _LEAP_S else step_s
+                self.stamp_s, self._ticked_s = stamp_s, time.monotonic()
+
+    def _discover(self) -> None:
+        found = survey(self._station.node, self._settings, subscribed=self._taps)
+        for source, offered in found.sources.items():
+            if offered and source.role in _ROLES:
+                if source.topic not in self._taps:
+                    self._taps[source.topic] = Tap(self._station.node, source, offered)
+                tap = self._taps[source.topic]
+                if source not in tap.sources:
+                    tap.sources.append(source)
+                tap.adapt(offered)
+
+    def _take(self, now: int) -> None:
+        found = []
+        for tap in self._taps.values():
+            tap.drain(offset_ns=now - time.time_ns(), earliest=self._read + 1, latest=now)
+            if raw := tap.take():
+                found += [each for role in tap.sources for each in self._decoder.decode(role, raw)]
+        self._read = now
+        for each in sorted(found, key=lambda each: getattr(each, "stream", "") != "odom"):
+            if isinstance(each, Poses):
+                self._history.add_poses(each)
+            elif isinstance(each, MapUpdate):
+                self.grid = each.grid
+
+
+def _planar(poses: Floats | None) -> Pose | None:
+    if poses is None:
+        return None
+    return float(poses[0, 0]), float(poses[0, 1]), float(rigid.yaws(poses)[0])

@@ -1,0 +1,184 @@
+"""A suite from start to finish: check, ask, and run each trial that is not done yet."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import click
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.results import text
+from navmetrics_ros.results.reading import load_results
+from navmetrics_ros.results.summary import summarise
+from navmetrics_ros.ros.trials.driver import Driver
+from navmetrics_ros.ros.trials.evaluator import EvaluatorLink
+from navmetrics_ros.ros.trials.folder import find_folder, require_holds_all
+from navmetrics_ros.ros.trials.gazebo import GazeboModel
+from navmetrics_ros.ros.trials.navigator import Navigator
+from navmetrics_ros.ros.trials.robot import Robot
+from navmetrics_ros.ros.trials.starts import Starts
+from navmetrics_ros.ros.trials.station import SignalError, Station, open_station
+from navmetrics_ros.ros.trials.terminal import ask
+from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.settings import Settings
+from navmetrics_ros.trials.progress import open_attempts
+from navmetrics_ros.trials.schedule import FINISHED, Schedule, Trial
+from navmetrics_ros.trials.suite import Suite, check_suite
+
+_LOG = logging.getLogger(__name__)
+_LATCHED_S = 1.5
+"""Time for kept messages to come, and for an evaluator that has just started to find the rest."""
+_RESUME = "The same command resumes the suite."
+_CUT_OFF = {
+    "canceled": "Someone else cancelled the goal.",
+    "preempted": "Someone else sent Nav2 another goal.",
+    "interrupted": "The evaluator or Nav2 has stopped, or the robot's clock jumped back.",
+}
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The options of `navmetrics run`."""
+
+    trials: int
+    labels: Mapping[str, str] = field(default_factory=dict)
+    out: str | None = None
+    namespace: str = ""
+    between: str = "go"
+    start_tolerance_m: float = 0.3
+    gz_model: str = "robot"
+    patience_s: float = 30.0
+    confirmed: bool = False
+
+
+def run_suite(suite: Suite, grid: Grid | None, options: RunOptions) -> int:
+    """Run what remains of the suite, whose map is `grid`, and return the exit code."""
+    with open_station(namespace=options.namespace, patience_s=options.patience_s) as station:
+        try:
+            _run(station, suite, grid, options)
+        except SignalError as error:
+            _LOG.info("Stopped by %s. %s", error, _RESUME)
+            return 128 + error.number
+    return 0
+
+
+def _run(station: Station, suite: Suite, grid: Grid | None, options: RunOptions) -> None:
+    evaluator, navigator = EvaluatorLink(station), Navigator(station)
+    _LOG.info("Looking for the evaluator and Nav2.")
+    settings = evaluator.connect()
+    schedule = Schedule(suite, trials=options.trials, labels={**settings.labels, **options.labels})
+    robot = Robot(station, settings, frame=suite.frame)
+    navigator.connect()
+    evaluator.require_watching(navigator.status_topic)
+    station.pause(_LATCHED_S)
+    _check(suite, grid, robot.grid, settings)
+    folder = find_folder(settings.out, options.out, evaluator)
+    with open_attempts(folder) as log:
+        driver = Driver(station, navigator, evaluator, robot, log, settings)
+        run = _Run(driver, schedule, options, timeout_s=suite.timeout_s or settings.timeout)
+        run.prepare()
+        try:
+            run.finish()
+        except NavmetricsError as error:
+            raise NavmetricsError(f"{error} {_RESUME}") from error
+    ours = [episode for episode in load_results(folder) if schedule.includes(episode.labels)]
+    click.echo(f"All {len(schedule)} trials are done.")
+    text.print_summary(text.plain_console(), summarise(ours), title=f"{suite.name} in {folder}")
+
+
+def _check(suite: Suite, named: Grid | None, published: Grid | None, settings: Settings) -> None:
+    if settings.goal:
+        raise NavmetricsError(
+            "The evaluator scores everything as one episode, because its `goal` is set. Restart "
+            "it without."
+        )
+    grids = {grid.id: grid for grid in (named, published) if grid is not None}
+    if not grids:
+        raise NavmetricsError(
+            "There is no map to check the routes against. Name one in the suite, as `map:`."
+        )
+    if len(grids) > 1:
+        _LOG.warning("The robot's map is not %s. The routes must suit both.", suite.map_path)
+    for grid in grids.values():
+        check_suite(suite, grid, robot_radius=settings.robot_radius)
+    if settings.timeout < (suite.timeout_s or 0.0):
+        _LOG.warning("The evaluator's timeout, %g s, comes before the suite's.", settings.timeout)
+
+
+class _Run:
+    def __init__(
+        self, driver: Driver, schedule: Schedule, options: RunOptions, *, timeout_s: float
+    ) -> None:
+        self._driver, self._schedule, self._options = driver, schedule, options
+        self._timeout_s = timeout_s
+
+    def prepare(self) -> None:
+        """Everything that can be refused, and then the question. The robot is not moved."""
+        driver, schedule = self._driver, self._schedule
+        if not driver.unfinished():
+            driver.recover()
+        episodes = load_results(driver.log.folder)
+        self._remaining = schedule.remaining(episodes)
+        driver.log.check_unchanged(schedule)
+        labels = ", ".join(f"{key}={value}" for key, value in schedule.labels.items())
+        done = len(schedule) - len(self._remaining)
+        click.echo(f"{labels}: {done} of {len(schedule)} trials are done in {driver.log.folder}.")
+        if others := schedule.others(episodes):
+            click.echo(f"{others} episodes of this suite have other labels, and are another set.")
+        if not self._remaining:
+            return
+        driver.robot.locate()
+        if not driver.unfinished():
+            driver.require_idle()
+        self._starts = self._make_starts()
+        question = f"The robot will MOVE, for {len(self._remaining)} trials. Go ahead? [y/N] "
+        if not self._options.confirmed and ask(driver.station, question) not in ("y", "yes"):
+            raise NavmetricsError("Nothing was run, because the answer was not yes.")
+
+    def finish(self) -> None:
+        """Run every trial that remains."""
+        driver, total = self._driver, len(self._schedule)
+        if not self._remaining:
+            return
+        driver.recover()
+        remaining = self._schedule.remaining(load_results(driver.log.folder))
+        began_s = time.monotonic()
+        for index, trial in enumerate(remaining):
+            left_s = (time.monotonic() - began_s) / max(index, 1) * (len(remaining) - index)
+            left = f" (about {math.ceil(left_s / 60)} min to go)" if index else ""
+            click.echo(f"[{total - len(remaining) + index + 1}/{total}] {trial}{left}")
+            episode = self._attempt(trial)
+            click.echo(f"  {text.episode_line(episode)}")
+            if episode.end_reason not in FINISHED:
+                # Whoever cancelled or replaced the goal does not want the robot to set off again.
+                raise NavmetricsError(_CUT_OFF[episode.end_reason])
+
+    def _attempt(self, trial: Trial) -> Episode:
+        driver, starts = self._driver, self._starts
+        ways = {"go": starts.go, "wait": starts.wait, "reset": starts.reset}
+        ways[self._options.between](trial.route.start)
+        labels = self._schedule.labels_of(trial)
+        attempt = driver.drive(trial.route.goal, timeout_s=self._timeout_s, labels=labels)
+        episode = driver.evaluator.episodes.get(attempt.goal_id)
+        if episode is None:
+            raise NavmetricsError("The evaluator gave no episode for the trial. Look at its log.")
+        require_holds_all(driver.log.folder, driver.evaluator)
+        return episode
+
+    def _make_starts(self) -> Starts:
+        options, settings, model = self._options, self._driver.settings, None
+        if options.between == "reset" and options.gz_model:
+            model = GazeboModel(
+                options.gz_model, origin=settings.ground_truth_to_map, patience_s=options.patience_s
+            )
+        return Starts(
+            self._driver,
+            tolerance_m=options.start_tolerance_m,
+            timeout_s=max(self._timeout_s, settings.timeout),
+            model=model,
+        )

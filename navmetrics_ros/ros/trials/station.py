@@ -1,0 +1,102 @@
+"""The runner's node, and its one way of waiting: on one thread, and never without a bound."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from navmetrics_ros.messages.topics import resolve
+
+_TICK_S = 0.05
+
+
+class SignalError(Exception):
+    """Ctrl-C or its like, raised only from a wait, so that no step is left half done."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(signal.Signals(number).name)
+        self.number = number
+
+
+class Station:
+    """`patience_s` is how long another process may take to appear or to answer."""
+
+    def __init__(self, node: Node, *, namespace: str, patience_s: float) -> None:
+        self.node, self.namespace, self.patience_s = node, namespace, patience_s
+        self.pollers: list[Callable[[], None]] = []
+        """Called throughout every wait."""
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        self._signal: int | None = None
+
+    def name(self, relative: str) -> str:
+        """A topic or service of our robot."""
+        return resolve(relative, self.namespace)
+
+    def publishers(self, topic: str) -> set[str]:
+        """The identities of a topic's publishers. A process that restarts has a new one."""
+        found = self.node.get_publishers_info_by_topic(topic)
+        return {bytes(each.endpoint_gid).hex() for each in found}
+
+    def on_signal(self, number: int, _frame: object) -> None:
+        """Have the next wait raise."""
+        self._signal = self._signal or number
+
+    def wait(
+        self,
+        condition: Callable[[], object],
+        timeout_s: float | None = None,
+        *,
+        urgent: bool = False,
+    ) -> bool:
+        """Whether the condition came true in time. No signal cuts an `urgent` wait short."""
+        deadline_s = time.monotonic() + (self.patience_s if timeout_s is None else timeout_s)
+        while True:
+            if self._signal and not urgent:
+                raise SignalError(self._signal)
+            if condition():
+                return True
+            if time.monotonic() >= deadline_s:
+                return False
+            self._executor.spin_once(timeout_sec=_TICK_S)
+            for poll in self.pollers:
+                poll()
+
+    def pause(self, duration_s: float, *, urgent: bool = False) -> None:
+        """Listen for a while."""
+        self.wait(lambda: False, duration_s, urgent=urgent)
+
+    def call(
+        self, client: Any, request: Any, timeout_s: float | None = None, *, urgent: bool = False
+    ) -> Any:
+        """A service's response, or None if there was none in time."""
+        future = client.call_async(request)
+        return future.result() if self.wait(future.done, timeout_s, urgent=urgent) else None
+
+
+@contextmanager
+def open_station(*, namespace: str, patience_s: float) -> Iterator[Station]:
+    """Join ROS. The context outlives Ctrl-C, because the goal is cancelled after it."""
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node = Node(f"navmetrics_run_{os.getpid()}", start_parameter_services=False)
+    station = Station(node, namespace=namespace, patience_s=patience_s)
+    numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup asks to outlive the terminal.
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, station.on_signal) for number in numbers}
+    try:
+        yield station
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+        for number, handler in before.items():
+            signal.signal(number, handler)

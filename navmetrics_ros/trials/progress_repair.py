@@ -1,0 +1,85 @@
+"""Keeping every attempt on record, and saying which of them were cut off."""
+
+from __future__ import annotations
+
+import logging
+
+import numpy as np
+
+from navmetrics_ros.results.annotations import Annotation
+from navmetrics_ros.results.folder import ResultsFolder
+from navmetrics_ros.results.reading import load_results
+from navmetrics_ros.scoring.episode import Episode, episode_id
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.scorer import Scored, score
+from navmetrics_ros.scoring.trip import Trip
+from navmetrics_ros.settings import Settings
+from navmetrics_ros.trials.progress import Attempt, AttemptLog
+from navmetrics_ros.trials.schedule import FINISHED
+
+_LOG = logging.getLogger(__name__)
+_OVERRUN_S = 2.0
+
+
+def repair_record(log: AttemptLog, settings: Settings) -> None:
+    """Add an episode for each attempt that has none, and a note to each irregular one.
+
+    No goal of the log may be running or waiting to be scored. Nothing is excluded, a person's
+    note is left alone, and a second call changes nothing.
+    """
+    episodes = load_results(log.folder)
+    recorded = {episode.goal_id for episode in episodes}
+    lost = [
+        _unmeasured(attempt, settings)
+        for attempt in log.attempts.values()
+        if attempt.scored and attempt.accepted and attempt.goal_id not in recorded
+    ]
+    if lost:
+        episodes += ResultsFolder(log.folder).add(lost, settings)
+    notes = [
+        Annotation(episode.episode_id, note=note)
+        for episode in episodes
+        if (attempt := log.attempts.get(episode.goal_id or "")) and not episode.note
+        if (note := _note(attempt, episode))
+    ]
+    if notes:
+        ResultsFolder(log.folder).annotate(notes)
+    for each in notes:
+        _LOG.warning("Episode %s: %s It counts unless you exclude it.", each.episode_id, each.note)
+
+
+def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
+    """A failure with no measurements. One that the robot brought on itself settles the trial."""
+    episode = Episode(
+        episode_id(f"{attempt.goal_id} unmeasured"),
+        goal_id=attempt.goal_id,
+        labels=attempt.labels,
+        start_time=attempt.sent_s,
+        goal=attempt.goal if attempt.frame == (settings.map_frame or "map") else None,
+        goal_source="topic",
+        end_reason=(
+            "aborted"
+            if attempt.verdict == "aborted"
+            else "timeout"
+            if attempt.verdict == "timeout"
+            else "interrupted"
+        ),
+        nav2_status=None if attempt.verdict == "timeout" else attempt.verdict,
+        timed_out=attempt.verdict == "timeout",
+        flags=(Flag.no_odometry.name, Flag.no_pose.name),
+    )
+    trip = Trip(episode, attempt.frame, 0, None, None, None, np.empty((0, 3)), (), np.empty((0, 2)))
+    return score(trip, settings)
+
+
+def _note(attempt: Attempt, episode: Episode) -> str | None:
+    if not attempt.scored:
+        return "A drive to a start, which an evaluator that began during it took for a goal."
+    name = f"Route {attempt.labels['route']}, trial {attempt.labels['trial']}"
+    if episode.end_reason not in FINISHED or "route" not in episode.labels:
+        return f"{name} was cut off in attempt {attempt.labels['attempt']}."
+    if episode.episode_id == episode_id(f"{attempt.goal_id} unmeasured"):
+        return f"{name} failed while no evaluator was measuring."
+    if (episode.duration_s or 0.0) > attempt.timeout_s + _OVERRUN_S:
+        return f"{name} ran past the timeout of {attempt.timeout_s:g} s, with no runner to stop it."
+    return None

@@ -1,0 +1,344 @@
+"""`navmetrics run` against a real action server and the real evaluator.
+
+The robot's clock runs four times as fast as the wall's.
+"""
+
+import math
+import os
+import pty
+import signal
+import sys
+import time
+
+import pytest
+import yaml
+from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
+from nav2_msgs.action import NavigateToPose
+from nav_msgs.msg import Odometry
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from tf2_msgs.msg import TFMessage
+
+from navmetrics_ros.results.reading import load_results
+from support.data import SAMPLE
+from support.live import node_command, wait_until
+
+MAP = SAMPLE / "office.yaml"
+CLOCK_RATE = 4
+SPEED = 1.0
+CORRIDOR_Y = 4.5
+
+
+class Robot:
+    """Drives along the office's corridor. `script` says what becomes of each goal in turn."""
+
+    def __init__(self, ros, namespace=""):
+        self.node = ros.create_node("bt_navigator", namespace=namespace)
+        self.script, self.goals, self.endings = [], [], []
+        self.odom_x, self.map_x, self.target_x = 0.0, 1.0, None
+        self.now_s, self.powered, self.released, self.closed = 100.0, True, False, False
+        self._odometry = self.node.create_publisher(Odometry, "odom", 50)
+        self._tf = self.node.create_publisher(TFMessage, "tf", 50)
+        self.node.create_subscription(PoseWithCovarianceStamped, "initialpose", self._place, 1)
+        self._ticked_s = time.monotonic()
+        self.node.create_timer(0.025, self._tick)
+        self.serve()
+
+    @property
+    def x(self):
+        return self.map_x + self.odom_x
+
+    def serve(self):
+        self.server = ActionServer(
+            self.node,
+            NavigateToPose,
+            "navigate_to_pose",
+            self._execute,
+            goal_callback=self._admit,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def vanish(self):
+        server, self.server, self.target_x = self.server, None, None
+        server.destroy()
+
+    def _admit(self, _goal):
+        if self.script[:1] == ["reject"]:
+            return GoalResponse.REJECT
+        return GoalResponse.ACCEPT
+
+    def _execute(self, handle):
+        """`hang` goes a third of the way, and on to the goal only once `released`."""
+        act, server = self.script.pop(0) if self.script else "succeed", self.server
+        goal_x, began_s = handle.request.pose.pose.position.x, self.now_s
+        self.target_x = goal_x if act == "succeed" else self.x + (goal_x - self.x) / 3
+        self.goals.append(goal_x)
+        ending = None
+        while not ending and not self.closed:
+            time.sleep(0.02)
+            if self.server is not server:
+                continue
+            if self.released:
+                act, self.target_x, self.released = "succeed", goal_x, False
+            if handle.is_cancel_requested:
+                ending = "canceled"
+            elif act != "hang" and self.now_s > began_s + 0.5 and self._has_arrived():
+                ending = act
+        if ending:
+            self.target_x = None
+            getattr(handle, ending)()
+            self.endings.append(ending)
+        return NavigateToPose.Result()
+
+    def _has_arrived(self):
+        return abs(self.x - self.target_x) < 1e-6
+
+    def _place(self, message):
+        self.map_x = message.pose.pose.position.x - self.odom_x
+
+    def _tick(self):
+        before_s, self._ticked_s = self._ticked_s, time.monotonic()
+        if not self.powered:
+            return
+        step_s = CLOCK_RATE * min(self._ticked_s - before_s, 0.05)
+        self.now_s += step_s
+        if (target_x := self.target_x) is not None:
+            self.odom_x += math.copysign(
+                min(abs(target_x - self.x), SPEED * step_s), target_x - self.x
+            )
+        odometry = Odometry(child_frame_id="base_link")
+        stamp = odometry.header.stamp
+        stamp.sec, stamp.nanosec = divmod(int(self.now_s * 1e9), 10**9)
+        odometry.header.frame_id, odometry.pose.pose.position.x = "odom", self.odom_x
+        self._odometry.publish(odometry)
+        origin = TransformStamped(child_frame_id="odom")
+        origin.header.frame_id, origin.header.stamp = "map", stamp
+        origin.transform.translation.x, origin.transform.translation.y = self.map_x, CORRIDOR_Y
+        self._tf.publish(TFMessage(transforms=[origin]))
+
+
+class Lab:
+    """The evaluator's `out` is relative, and the runner works in another directory."""
+
+    def __init__(self, spawn, folder):
+        self._spawn, self._folder = spawn, folder
+        self.results, self.suite = folder / f"results_{os.getpid()}", folder / "suite.yaml"
+
+    def write_suite(self, *legs, timeout_s=600):
+        routes = [
+            {"id": "abcdef"[index], "start": [start, CORRIDOR_Y, 0], "goal": [goal, CORRIDOR_Y, 0]}
+            for index, (start, goal) in enumerate(legs)
+        ]
+        suite = {"name": "hall", "map": str(MAP), "timeout": timeout_s}
+        self.suite.write_text(yaml.safe_dump({**suite, "trials": 1, "routes": routes}))
+
+    def evaluator(self, *ros_args, **parameters):
+        settings = {"out": self.results.name, "map": MAP, "shortest_path": "geodesic"}
+        return self._spawn(node_command(*ros_args, **settings, **parameters), cwd=self._folder)
+
+    def run(self, *options, yes=True, **child):
+        command = [sys.executable, "-m", "navmetrics_ros", "run", self.suite, *options]
+        return self._spawn(command + ["--yes"] * yes, **child)
+
+    def episodes(self):
+        return load_results(self.results)
+
+    def record(self):
+        return [
+            (*(each.labels.get(name) for name in ("route", "trial", "attempt")), each.end_reason)
+            for each in self.episodes()
+        ]
+
+
+@pytest.fixture
+def lab(spawn, tmp_path):
+    return Lab(spawn, tmp_path)
+
+
+@pytest.fixture
+def robot(ros, request):
+    running = Robot(ros, getattr(request, "param", ""))
+    yield running
+    running.closed = True
+    # The executor's threads are still handing in the results of goals that never ended.
+    time.sleep(0.1)
+
+
+@pytest.fixture
+def terminal():
+    keyboard, stdin = pty.openpty()
+    yield keyboard, stdin
+    os.close(keyboard)
+    os.close(stdin)
+
+
+def exits_with(runner, code, text=""):
+    assert runner.wait(timeout_s=60) == code, runner.log
+    assert text in runner.log
+    assert "Traceback" not in runner.log
+
+
+def until_driving(runner, robot, goals):
+    runner.wait_until(lambda: len(robot.goals) == goals, what=f"goal {goals}")
+    began_s = robot.now_s
+    wait_until(lambda: robot.now_s > began_s + 1)
+
+
+def test_success_abort_and_hang_each_settle_a_trial(lab, robot):
+    lab.write_suite((1, 2), (2, 3.5), (3.5, 5), timeout_s=4)
+    robot.script = ["succeed", "abort", "succeed", "hang"]
+    lab.evaluator(labels="site=lab")
+    exits_with(lab.run("--label", "planner=a"), 0, "All 3 trials are done.")
+
+    # The third goal is the drive to the last start, which is no episode.
+    assert robot.goals == [2, 3.5, 3.5, 5]
+    assert robot.endings == ["succeed", "abort", "succeed", "canceled"]
+    a, b, c = lab.episodes()
+    assert [each.end_reason for each in (a, b, c)] == ["succeeded", "aborted", "timeout"]
+    assert [each.ne_m for each in (a, b, c)] == pytest.approx([0, 1, 1], abs=0.01)
+    assert [each.path_length_m for each in (a, b, c)] == pytest.approx([1, 0.5, 0.5], abs=0.11)
+    assert {each.goal_source for each in (a, b, c)} == {"topic"}
+    ours = {"suite": "hall", "route": "a", "trial": "1", "attempt": "1"}
+    assert a.labels == {"site": "lab", "planner": "a", **ours}
+    assert c.timed_out
+    assert 3.5 < c.duration_s < 8  # On the wall's clock it would be 16.
+
+    exits_with(lab.run("--label", "planner=a"), 0, "3 of 3 trials are done")
+    assert len(robot.goals) == 4
+
+
+@pytest.mark.parametrize("robot", ["/r1"], indirect=True)
+def test_resets_and_the_evaluators_own_timeout_in_a_namespace(lab, robot):
+    lab.write_suite((4, 5.5))
+    robot.script = ["hang"]
+    lab.evaluator("-r", "__ns:=/r1", timeout=3.0)
+    options = "--namespace", "r1", "--trials", "2", "--between", "reset", "--gz-model", ""
+    exits_with(lab.run(*options), 0)
+
+    assert robot.endings == ["canceled", "succeed"]
+    assert lab.record() == [("a", "1", "1", "timeout"), ("a", "2", "1", "succeeded")]
+    for episode in lab.episodes():
+        assert episode.start[0] == pytest.approx(4, abs=0.11)
+        assert episode.takeovers == 0
+    exits_with(lab.run("--patience", "2"), 2, "There is one with --namespace /r1")
+
+
+def test_a_rejected_goal_costs_no_trial_and_a_vanished_server_cuts_one_off(lab, robot):
+    lab.write_suite((1, 1.6))
+    robot.script = ["reject"]
+    lab.evaluator().wait_for_log("Ready")
+    exits_with(lab.run("--patience", "3"), 2, "keeps rejecting")
+    assert lab.record() == []
+
+    robot.script = ["hang"]
+    runner = lab.run()
+    until_driving(runner, robot, 1)
+    robot.vanish()
+    exits_with(runner, 2, "has gone")
+    robot.serve()
+    exits_with(lab.run(), 0)
+    assert lab.record() == [("a", "1", "1", "interrupted"), ("a", "1", "2", "succeeded")]
+
+
+def test_signals_cancel_the_goal_and_the_attempts_stay_on_record(lab, robot):
+    lab.write_suite((1, 1.4))
+    robot.script = ["hang", "hang"]
+    lab.evaluator()
+    for count, number in enumerate((signal.SIGINT, signal.SIGTERM), 1):
+        runner = lab.run()
+        until_driving(runner, robot, count)
+        assert runner.interrupt(number) == 128 + number
+        assert robot.endings == ["canceled"] * count
+    assert lab.record() == [("a", "1", "1", "canceled"), ("a", "1", "2", "canceled")]
+    assert all("cut off" in each.note and not each.excluded for each in lab.episodes())
+
+
+def test_a_goal_that_outlives_its_runner_is_not_repeated(lab, robot):
+    lab.write_suite((1, 2), (2, 3))
+    robot.script = ["hang"]
+    lab.evaluator()
+    runner = lab.run()
+    until_driving(runner, robot, 1)
+    runner.kill()
+
+    runner = lab.run()
+    runner.wait_for_log("goes on as its trial")
+    robot.released = True
+    exits_with(runner, 0)
+    assert robot.goals == [2, 3]
+    assert lab.record() == [("a", "1", "1", "succeeded"), ("b", "1", "1", "succeeded")]
+
+
+@pytest.mark.parametrize("nav2_survives", [False, True])
+def test_an_attempt_that_nobody_lived_to_score_stays_on_record(lab, robot, nav2_survives):
+    lab.write_suite((1, 1.6))
+    robot.script = ["hang"]
+    evaluator, runner = lab.evaluator(), lab.run()
+    until_driving(runner, robot, 1)
+    runner.kill()
+    evaluator.kill()
+    if not nav2_survives:
+        robot.vanish()
+        robot.serve()
+    assert lab.record() == []
+
+    lab.evaluator()
+    exits_with(lab.run(), 0)
+    ending = "canceled" if nav2_survives else "interrupted"
+    assert lab.record() == [("a", "1", "1", ending), ("a", "1", "2", "succeeded")]
+    first = lab.episodes()[0]
+    assert (first.success, first.spl, first.goal_source) == (False, 0, "topic")
+    assert "cut off" in first.note
+
+
+def test_the_robot_is_stopped_when_the_evaluator_or_the_odometry_stops(lab, robot):
+    lab.write_suite((1, 1.4))
+    robot.script = ["hang", "hang"]
+    evaluator, runner = lab.evaluator(), lab.run()
+    until_driving(runner, robot, 1)
+    evaluator.interrupt()
+    exits_with(runner, 2, "has stopped")
+
+    lab.evaluator().wait_for_log("Ready")
+    runner = lab.run("--patience", "3")
+    until_driving(runner, robot, 2)
+    robot.powered = False
+    exits_with(runner, 2, "odometry has stopped")
+    assert robot.endings == ["canceled", "canceled"]
+    assert lab.record() == [("a", "1", "1", "interrupted"), ("a", "1", "2", "canceled")]
+
+
+def test_it_asks_first_and_waits_for_the_operator(lab, robot, terminal):
+    keyboard, stdin = terminal
+    lab.write_suite((3, 4))
+    lab.evaluator()
+    exits_with(lab.run(yes=False), 2, "Give --yes")
+    runner = lab.run(yes=False, stdin=stdin)
+    runner.wait_for_log("Go ahead?")
+    os.write(keyboard, b"\n")
+    exits_with(runner, 2, "Nothing was run")
+
+    runner = lab.run("--between", "wait", yes=False, stdin=stdin)
+    for question, answer in (
+        ("Go ahead?", b"y\n"),
+        ("Press Enter", b"\n"),
+        ("looks again", b"p\n"),
+    ):
+        runner.wait_for_log(question)
+        assert robot.goals == []
+        os.write(keyboard, answer)
+    exits_with(runner, 0)
+    (episode,) = lab.episodes()
+    assert (episode.start[0], episode.success) == (pytest.approx(3, abs=0.11), True)
+    assert episode.takeovers == 0
+
+
+def test_nothing_moves_without_an_evaluator_or_with_a_route_off_the_map(lab, robot, tmp_path):
+    lab.write_suite((1, 2), (2, 40))
+    exits_with(lab.run("--patience", "0.5"), 2, "No evaluator is listening")
+    lab.evaluator()
+    exits_with(lab.run(), 2, "b: its goal (40, 4.5) is off the map")
+    lab.write_suite((1, 2))
+    exits_with(lab.run("--out", tmp_path / "elsewhere"), 2, f"writes to {lab.results}")
+    assert robot.goals == []
