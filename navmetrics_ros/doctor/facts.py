@@ -26,6 +26,10 @@ class OdometryFacts:
     clock_resets: int = 0
     clock_leaps: int = 0
     longest_gap_s: float = 0.0
+    """Of those across which the robot moved. Some drivers fall silent at rest."""
+    pauses: int = 0
+    paused_s: float = 0.0
+    """The silences across which it did not move, together."""
     elapsed_s: float = 0.0
     """By the stamps, without the jumps of the clock."""
     first_arrival: int = 0
@@ -36,6 +40,12 @@ class OdometryFacts:
     def count(self) -> int:
         """How many poses came."""
         return sum(self.frames.values())
+
+    @property
+    def rate_hz(self) -> float:
+        """Poses a second, outside the pauses."""
+        active_s = self.elapsed_s - self.paused_s
+        return (self.accepted - 1 - self.pauses) / active_s if active_s > 1e-6 else 0.0
 
     @property
     def heard_s(self) -> float:
@@ -65,6 +75,8 @@ class FrameFacts:
     reaches_map: bool
     pose_source: str
     is_stale: bool
+    has_track: bool
+    """Whether the robot's motion can be followed, by odometry or else by TF."""
     links: Sequence[Link]
     position: tuple[float, float] | None
     """On the map, by ground truth where there is any."""

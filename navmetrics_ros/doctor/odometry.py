@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, counted, failure, ok, warning
-from navmetrics_ros.doctor.witness import WALL_TIME_S
+from navmetrics_ros.doctor.witness import GAP_S, WALL_TIME_S
 from navmetrics_ros.messages.poses import ODOMETRY
 
 _SLOW_HZ = 5.0
-_GAP_S = 1.0
 _OFTEN = 0.1
 """A fault in this share of the poses is systematic."""
 _OTHER_CLOCK_S = 5.0
@@ -27,14 +26,14 @@ def check_odometry(facts: Facts) -> Iterator[Finding]:
     faults = [*_sources(facts), *_stamps(facts)]
     if not any(each.verdict == "failure" for each in faults):
         frame, child = odometry.frames.most_common(1)[0][0]
-        rate_hz = (odometry.accepted - 1) / odometry.elapsed_s if odometry.elapsed_s else 0.0
+        rate_hz = odometry.rate_hz
         frames = f"{frame or 'no frame'}{f' -> {child}' if child else ''}"
         text = f"{_topic(facts)} at {rate_hz:.3g} Hz ({frames})."
         if rate_hz < _SLOW_HZ:
             yield warning(f"{text} At that rate p cuts corners.", "Publish it at 10 Hz or more.")
         else:
             yield ok(text)
-        if odometry.longest_gap_s > _GAP_S and rate_hz >= _SLOW_HZ:
+        if odometry.longest_gap_s > GAP_S and rate_hz >= _SLOW_HZ:
             yield warning(
                 f"Poses were missing for up to {odometry.longest_gap_s:.1f} s. Gaps are bridged "
                 "straight, which shortens p.",
@@ -83,6 +82,12 @@ def _absent(facts: Facts) -> Finding:
     if facts.graph is None:
         record = "Record the robot's nav_msgs/Odometry topic; `navmetrics record` does."
         return failure(f"The recording has no odometry on {topic}.", choose or record)
+    if facts.topics_in("odom") and facts.heard.frames.has_track:
+        return warning(
+            f"{topic} has a publisher but is silent, while TF goes on. Some drivers, such as "
+            "Nav2's loopback simulator, publish only in motion.",
+            "Check again while the robot drives. If it stays silent, give --odom-topic tf.",
+        )
     if facts.topics_in("odom"):
         return failure(
             f"{topic} has a publisher, but no usable pose came.",

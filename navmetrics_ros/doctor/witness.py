@@ -27,7 +27,9 @@ from navmetrics_ros.settings_input import map_of
 
 WALL_TIME_S = 1e9
 """Stamps above this are dates. Simulators count from zero."""
+GAP_S = 1.0
 
+_AT_REST_M = 0.05
 _KEPT = 15 * SECOND
 _READERS = ("bags", "maps", "messages", "scoring", "ros.intake")
 
@@ -125,7 +127,10 @@ class Witness:
         facts.repeated_stamps += int((np.diff(track.stamps_s) == 0).sum())
         facts.pose_jumps += int(is_jump(steps_m, steps_s, self._settings.max_speed).sum())
         facts.clock_leaps += int((np.diff(track.stamps_s) - steps_s > 1).sum())
-        facts.longest_gap_s = float(steps_s.max(initial=facts.longest_gap_s))
+        paused = (steps_s > GAP_S) & (steps_m < _AT_REST_M)
+        facts.pauses += int(paused.sum())
+        facts.paused_s += float(steps_s[paused].sum())
+        facts.longest_gap_s = float(steps_s[~paused].max(initial=facts.longest_gap_s))
 
     def _take_status(self, status: Status) -> None:
         """A goal that joins the list was accepted just now. Those in the first list may be old."""
@@ -159,6 +164,7 @@ class Witness:
             reaches_map=locator.tree.links(map_frame, base_frame),
             pose_source=locator.believed_source,
             is_stale=locator.is_localisation_stale(stamps_s[0]),
+            has_track=len(locator.track) > 1,
             links=list(self._links()),
             position=(best[0, 0], best[0, 1]) if on_map and best is not None else None,
             truth_frame=locator.truth.parent if locator.truth else None,

@@ -114,6 +114,13 @@ CASES = {
     ),
     "slow": ({"/odom": odometry(times=TIMES[::5])}, [], "Odometry", "warning", "at 2 Hz"),
     "gap": ({"/odom": odometry(times=TIMES[:30] + TIMES[49:])}, [], "Odometry", "warning", "2.0 s"),
+    "silent at rest": (
+        {"/odom": odometry(times=TIMES[:85] + TIMES[115:])},
+        [],
+        "Odometry",
+        "ok",
+        "10 Hz",
+    ),
     "two publishers": ({"/odom": interleaved()}, [], "Odometry", "failure", "Two nodes"),
     "two frames": ({"/odom": interleaved(child="b")}, [], "Odometry", "failure", "odom -> b"),
     "odometry of another type": (

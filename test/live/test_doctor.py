@@ -20,7 +20,7 @@ from support.live import env_without_interfaces
 GRID = m.occupancy_grid(Grid(np.zeros((20, 40), np.int8), 0.25, (-2.0, -2.0, 0.0)))[1]
 
 
-def start_robot(ros, namespace="", *, map_qos=None, odom_qos=10):
+def start_robot(ros, namespace="", *, map_qos=None, odom_qos=10, has_odometry=True):
     """A localised robot at rest, with the topics of an idle Nav2."""
     base = ros.create_node("base", namespace=namespace)
     odometry = base.create_publisher(Odometry, "odom", odom_qos)
@@ -32,7 +32,8 @@ def start_robot(ros, namespace="", *, map_qos=None, odom_qos=10):
 
     def tick():
         t = time.time()
-        odometry.publish(m.odometry(t, 1, 0)[1])
+        if has_odometry:
+            odometry.publish(m.odometry(t, 1, 0)[1])
         tf.publish(m.tf([(t + 1, "map", "odom", 0, 0), (t, "odom", "base_link", 1, 0)])[1])
 
     base.create_timer(0.05, tick)
@@ -87,6 +88,13 @@ def test_faulty_wiring_is_named_and_a_mute_controller_is_not_waited_for(ros, spa
     assert "/odom has 2 publishers" in text
     assert "/clock is published, but odometry is stamped with wall time" in text
     assert "/controller_server did not give it" in text
+
+
+def test_odometry_that_is_silent_at_rest_is_no_failure(ros, spawn):
+    start_robot(ros, has_odometry=False)
+    code, text = doctor(spawn)
+    assert code == 0
+    assert "warning Odometry /odom has a publisher but is silent" in text
 
 
 def test_a_missing_message_package_is_named(ros, spawn):
