@@ -48,9 +48,9 @@ def ros():
 
 
 @pytest.fixture
-def spawn(tmp_path_factory):
+def spawn(tmp_path, tmp_path_factory):
     """`spawn(command)` and `spawn.eval_node(**parameters)` start a `support.live.Child`."""
-    spawner = Spawner(tmp_path_factory.mktemp("children"))
+    spawner = Spawner(tmp_path_factory.mktemp("logs"), cwd=tmp_path)
     yield spawner
     spawner.close()
 

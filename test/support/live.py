@@ -190,13 +190,14 @@ class Child:
 class Spawner:
     """Starts children, and kills those that a test leaves running."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *, cwd):
+        self._cwd = cwd
         self._folder = folder
         self._children = []
 
     def __call__(self, command, **options):
         log_path = self._folder / f"child_{len(self._children)}.log"
-        self._children.append(Child(command, log_path, **{"cwd": self._folder, **options}))
+        self._children.append(Child(command, log_path, **{"cwd": self._cwd, **options}))
         return self._children[-1]
 
     def eval_node(self, *ros_args, env=None, **parameters):
