@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import zstandard
 
 from navmetrics_ros.bags.blocks import Block
+from navmetrics_ros.bags.libraries import library
 from navmetrics_ros.bags.storage import MAX_MESSAGE_BYTES, check_size
 from navmetrics_ros.errors import NavmetricsError
 
@@ -21,14 +22,14 @@ _FEED_BYTES = 4096
 def unpack_chunk(path: Path, data: bytes, compression: str, size_bytes: int) -> bytes:
     """Up to `size_bytes` of a chunk: less if it is cut off, and nothing if it is garbled."""
     if compression == "zstd":
+        zstandard = library("zstandard")
         with contextlib.suppress(zstandard.ZstdError):
             reader = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True)
-            return reader.read(size_bytes)
+            return bytes(reader.read(size_bytes))
     elif compression == "lz4":
-        import lz4.frame
-
+        decompressor = library("lz4.frame").LZ4FrameDecompressor()
         with contextlib.suppress(RuntimeError):
-            return bytes(lz4.frame.LZ4FrameDecompressor().decompress(data, size_bytes))
+            return bytes(decompressor.decompress(data, size_bytes))
     else:
         raise NavmetricsError(
             f"{path} is compressed with {compression!r}; only zstd and lz4 can be read. "
@@ -39,6 +40,7 @@ def unpack_chunk(path: Path, data: bytes, compression: str, size_bytes: int) -> 
 
 def unpack_file(source: Path, target: Path) -> bool:
     """Decompress as much of a zstd file as can be, and tell whether that was all of it."""
+    zstandard = library("zstandard")
     frame = zstandard.ZstdDecompressor().decompressobj()
     with source.open("rb") as packed, target.open("wb") as plain:
         while data := frame.unused_data or packed.read(_FEED_BYTES):
@@ -48,7 +50,7 @@ def unpack_file(source: Path, target: Path) -> bool:
                 plain.write(frame.decompress(data))
             except zstandard.ZstdError:
                 return False
-    return frame.eof
+    return bool(frame.eof)
 
 
 def has_packed_messages(block: Block) -> bool:
@@ -60,6 +62,7 @@ def has_packed_messages(block: Block) -> bool:
 
 def unpack_messages(path: Path, block: Block, *, batch_bytes: int) -> Iterator[tuple[Block, int]]:
     """The block decompressed, in parts of about `batch_bytes`, each with its count of losses."""
+    zstandard = library("zstandard")
     decompressor = zstandard.ZstdDecompressor()
     rows: list[int] = []
     messages: list[bytes] = []
@@ -67,7 +70,7 @@ def unpack_messages(path: Path, block: Block, *, batch_bytes: int) -> Iterator[t
     spans = zip(block.starts.tolist(), (block.starts + block.sizes).tolist(), strict=True)
     for row, (start, end) in enumerate(spans):
         try:
-            messages.append(_unpack_message(path, block.buffer[start:end], decompressor))
+            messages.append(_unpack_message(path, block.buffer[start:end], zstandard, decompressor))
             rows.append(row)
             size_bytes += len(messages[-1])
         except zstandard.ZstdError:
@@ -77,8 +80,8 @@ def unpack_messages(path: Path, block: Block, *, batch_bytes: int) -> Iterator[t
             rows, messages, size_bytes, lost = [], [], 0, 0
 
 
-def _unpack_message(path: Path, data: bytes, decompressor: zstandard.ZstdDecompressor) -> bytes:
+def _unpack_message(path: Path, data: bytes, zstandard: Any, decompressor: Any) -> bytes:
     if not data.startswith(ZSTD_MAGIC):
         return data
     check_size(path, "message", zstandard.frame_content_size(data), MAX_MESSAGE_BYTES)
-    return decompressor.decompress(data, max_output_size=MAX_MESSAGE_BYTES)
+    return bytes(decompressor.decompress(data, max_output_size=MAX_MESSAGE_BYTES))

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from navmetrics_ros.bags.definitions import Distribution, definitions
+from navmetrics_ros.bags.libraries import library
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.raw import Channel
 
@@ -58,14 +59,6 @@ class Deserializer:
                 yield store
 
 
-def _typesys() -> Any:
-    try:
-        from rosbags import typesys
-    except ImportError as error:
-        raise NavmetricsError("This recording needs rosbags: pip install rosbags") from error
-    return typesys
-
-
 def _nested_types(fields: Any) -> Iterator[str]:
     """The message types that rosbags' description of some fields refers to."""
     for _, (_, detail) in fields:
@@ -76,7 +69,7 @@ def _nested_types(fields: Any) -> Iterator[str]:
 
 def _store(type_name: str, parsed: dict[str, Any], texts: dict[str, str]) -> Any:
     """A type store with one type and those within it, from `parsed` or else from `texts`."""
-    typesys = _typesys()
+    typesys = library("rosbags.typesys")
     store = typesys.get_typestore(typesys.Stores.EMPTY)
     needed: dict[str, Any] = {}
     waiting = [type_name]
@@ -95,7 +88,7 @@ def _recorded_store(type_name: str, definition: str) -> Any:
     """None for a definition that is empty or incomplete, or that is a service's or an action's."""
     if not definition.strip() or len(definition) > MAX_DEFINITION_CHARACTERS:
         return None
-    typesys = _typesys()
+    typesys = library("rosbags.typesys")
     with suppress(Exception):
         parsed = {}
         if definition.startswith(_IDL_SEPARATOR):
@@ -118,6 +111,6 @@ def _built_in_store(type_name: str, distribution: Distribution, encoding: str) -
 @cache
 def _standard_store(encoding: str) -> Any:
     """All of ROS's common interfaces, which take a while to load."""
-    typesys = _typesys()
+    typesys = library("rosbags.typesys")
     stores = typesys.Stores
     return typesys.get_typestore(stores.ROS2_JAZZY if encoding == "cdr" else stores.ROS1_NOETIC)

@@ -57,6 +57,10 @@ class Intake:
         taps = self._taps.values()
         return sum(tap.count for tap in taps if any(each.role == role for each in tap.sources))
 
+    def counts(self) -> dict[str, int]:
+        """How many messages have come on each topic that has had any."""
+        return {topic: tap.count for topic, tap in self._taps.items() if tap.count}
+
     def drain(self) -> int:
         """Empty every queue, and return the length of the longest."""
         now = self.now()

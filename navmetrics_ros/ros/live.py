@@ -55,6 +55,8 @@ class LiveLoop:
             self._intake.drain()
             self._feed()
             self._session.finish()
+        heard = ", ".join(f"{count} on {topic}" for topic, count in self._intake.counts().items())
+        _LOG.info("Messages heard: %s.", heard or "none")
 
     def catch_up(self) -> bool:
         """From any thread: take what has come, and say whether an episode may be running."""

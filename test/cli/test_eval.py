@@ -187,3 +187,18 @@ def test_a_dask_cluster_gives_the_same(fleet, tmp_path):
         score_fleet(fleet, tmp_path / "dask", "--scheduler", cluster.scheduler_address)
     score_fleet(fleet, tmp_path / "alone")
     assert load_results(tmp_path / "dask") == load_results(tmp_path / "alone")
+
+
+def test_a_hole_in_a_recording_marks_the_episode_that_it_falls_in(tmp_path):
+    run = Scenario(grid=False).navigate(1, 3, 0).navigate(2, 6, 0).navigate(3, 9, 0)
+    file = run.write(tmp_path / "bag", compression="chunk", chunk_size=8000) / "bag_0.mcap"
+    with file.open("r+b") as stream:
+        chunks = make_reader(stream).get_summary().chunk_indexes
+        stream.seek(chunks[len(chunks) // 2].chunk_start_offset + 60)
+        stream.write(bytes(40))
+    assert ["recording_damaged" in each.flags for each in evaluate(file)] == [False, True, False]
+
+
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "zstandard", None)
+    assert "pip install zstandard" in refusal("eval", SAMPLE / "office_clean", "--out", tmp_path)
