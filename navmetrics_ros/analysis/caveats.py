@@ -80,6 +80,15 @@ def about_both(a: Side, b: Side, *, collisions_alike: bool) -> Iterator[str]:
         )
 
 
+def about_weights(sides: Sequence[Side]) -> Iterator[str]:
+    """Why a mean here can differ from the plain mean over episodes."""
+    if any(np.ptp(np.unique(side.routes, return_counts=True)[1]) for side in sides):
+        yield (
+            "Some routes have more episodes than others. Each route weighs the same here, so the "
+            "means can differ from those of `navmetrics summary`."
+        )
+
+
 def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str]) -> Iterator[str]:
     """Routes that found no partner, and intervals that rest on few routes."""
     one_sided, unpaired, counts = [], [], set()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from navmetrics_ros.analysis import caveats
 from navmetrics_ros.analysis.agreement import Agreement, agreement
 from navmetrics_ros.analysis.estimates import Estimate, estimate, estimate_gap
 from navmetrics_ros.analysis.measures import COLLISIONS, MEASURES, NE, SPL, SR, Measure
-from navmetrics_ros.analysis.runs import group_name, require_labels
+from navmetrics_ros.analysis.runs import require_labels
 from navmetrics_ros.analysis.samples import Sample, can_pair, on_shared_routes
 from navmetrics_ros.analysis.study import Side, Study, prepare_study
 from navmetrics_ros.analysis.wording import listed
@@ -111,6 +110,7 @@ def compare_study(
     notes = (
         *study.notes,
         *caveats.about_pairing(sides, study.route_names),
+        *caveats.about_weights([study.a, study.b]),
         *caveats.about_methods(study, labels, methods),
     )
     return Comparison(
@@ -125,6 +125,21 @@ def compare_study(
     )
 
 
+def side_figures(
+    side: Side, labels: Sequence[str]
+) -> tuple[dict[str, Estimate], dict[str, dict[str, Estimate]]]:
+    """What `compare` gives for one side: over all groups, and for each."""
+    parts = side.split(labels)
+    samples = {name: {m: part.sample(m) for m in MEASURES} for name, part in parts.items()}
+    groups = {
+        name: {m.key: estimate(each[m], m) for m in MEASURES} for name, each in samples.items()
+    }
+    if len(groups) == 1:
+        return next(iter(groups.values())), groups
+    pooled = {m: Sample.joined([each[m].by_route() for each in samples.values()]) for m in MEASURES}
+    return {m.key: estimate(pooled[m], m) for m in MEASURES}, groups
+
+
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts run_2 before run_10."""
     parts = re.findall(r"([0-9]+)|([^0-9]+)", name)
@@ -134,18 +149,18 @@ def natural_order(name: str) -> list[tuple[int, str]]:
 def _split(study: Study, labels: Sequence[str]) -> dict[str, tuple[Side, Side]]:
     if not labels:
         return {ALL: (study.a, study.b)}
-    rows: list[dict[str, list[int]]] = [defaultdict(list), defaultdict(list)]
-    for side, found in zip((study.a, study.b), rows, strict=True):
+    for side in (study.a, study.b):
         require_labels(side.episodes, labels, side.name)
-        for row, episode in enumerate(side.episodes):
-            found[group_name(episode, labels)].append(row)
-    if not rows[0].keys() & rows[1].keys():
+    a, b = study.a.split(labels), study.b.split(labels)
+    if not a.keys() & b.keys():
         raise NavmetricsError(
-            f"No {listed(labels)} is on both sides: {study.a.name} has {listed(rows[0])}, and "
-            f"{study.b.name} has {listed(rows[1])}. Label both sides alike, or leave out --by."
+            f"No {listed(labels)} is on both sides: {study.a.name} has {listed(a)}, and "
+            f"{study.b.name} has {listed(b)}. Label both sides alike, or leave out --by."
         )
-    names = sorted(rows[0].keys() | rows[1].keys(), key=natural_order)
-    return {name: (study.a.take(rows[0][name]), study.b.take(rows[1][name])) for name in names}
+    return {
+        name: (a.get(name, study.a.take([])), b.get(name, study.b.take([])))
+        for name in sorted(a.keys() | b.keys(), key=natural_order)
+    }
 
 
 def _group(

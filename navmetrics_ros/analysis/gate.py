@@ -12,10 +12,9 @@ from navmetrics_ros.analysis.regression import Margins, check_baseline
 from navmetrics_ros.analysis.runs import counted
 from navmetrics_ros.analysis.study import prepare_study
 from navmetrics_ros.analysis.wording import printable
-from navmetrics_ros.analysis.yardstick import common_radius
+from navmetrics_ros.analysis.yardstick import at_radius, common_radius
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.metrics import rescore
 
 _RUN, _BASELINE = "this run", "the baseline"
 _ENDINGS = ("The gate passed.", "The gate FAILED.", "The data cannot decide the gate.")
@@ -66,9 +65,7 @@ def gate(
     if limits:
         kept = counted(episodes, _RUN)
         radius, notes = common_radius(kept, success_radius)
-        kept = [
-            e if e.success_radius == radius else rescore(e, success_radius=radius) for e in kept
-        ]
+        kept = at_radius(kept, radius)
         checks += check_limits(kept, limits)
         notes += [*caveats.about_exclusions(episodes, _RUN), *caveats.about_episodes(kept, _RUN)]
     if baseline is not None:

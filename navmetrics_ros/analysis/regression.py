@@ -19,8 +19,8 @@ from navmetrics_ros.errors import NavmetricsError
 FALSE_ALARMS = {SR: 0.035, SPL: 0.005, NE: 0.005, COLLISIONS: 0.005}
 """Each check's share of the 5%. SR has most: being yes or no, it needs the most evidence."""
 
-_TELLING_WIDTH = 0.25
-"""A pass says little if a fall of this much in SR or SPL lies within the interval."""
+_LARGE_FALL = 0.25
+"""In SR or SPL. One that is seen never passes, and one within the interval earns a warning."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,10 @@ def _judge(study: Study, measure: Measure, margin: float) -> tuple[Verdict, str]
         return Verdict.UNUSABLE, f"{change}. Episodes where it is unknown could hide a regression."
     if measure is SR and p_of_rise(_filled(before, 0.0), _filled(now, 1.0)) > level:
         return Verdict.UNUSABLE, f"{change}. Too few episodes to tell even a total failure."
-    message = f"{change}: {_why_it_passes(harshest, margin)}."
-    if measure.share and (gap.low is None or gap.low < -max(_TELLING_WIDTH, margin)):
+    if measure.share and harshest.loss > max(_LARGE_FALL, margin):
+        return Verdict.UNUSABLE, f"{change}. Too few episodes to tell so large a fall from noise."
+    message = f"{change}: {_why_it_passes(harshest, margin, level)}."
+    if measure.share and (gap.low is None or gap.low < -max(_LARGE_FALL, margin)):
         message += " Too few episodes to tell: a large fall could go unseen."
     if len(now) < len(study.b.episodes):
         message += f" It is known in only {len(now)} of {len(study.b.episodes)} episodes."
@@ -105,10 +107,12 @@ def _readings(
     return kindest, _Reading(-least, p_of_rise(_worst(now), _best(before)))
 
 
-def _why_it_passes(reading: _Reading, margin: float) -> str:
+def _why_it_passes(reading: _Reading, margin: float, level: float) -> str:
     if reading.loss <= 0:
         return "no worse"
-    return "within the margin" if reading.loss <= margin else f"within noise (p = {reading.p:.2g})"
+    if reading.loss <= margin:
+        return "within the margin"
+    return f"within noise (p = {reading.p:.2g}, and {level:g} would fail)"
 
 
 def _measured(sample: Sample) -> bool:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from navmetrics_ros.analysis import caveats
 from navmetrics_ros.analysis.measures import Measure
 from navmetrics_ros.analysis.routes import find_routes
-from navmetrics_ros.analysis.runs import counted
+from navmetrics_ros.analysis.runs import counted, group_name
 from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.analysis.yardstick import Yardstick, find_yardstick
 from navmetrics_ros.arrays import Ints
@@ -32,6 +35,13 @@ class Side:
     def take(self, rows: list[int]) -> Side:
         """Only these episodes."""
         return Side(self.name, [self.episodes[row] for row in rows], self.routes[rows])
+
+    def split(self, labels: Sequence[str]) -> dict[str, Side]:
+        """One side for each group, by its name."""
+        rows = defaultdict(list)
+        for row, episode in enumerate(self.episodes):
+            rows[group_name(episode, labels)].append(row)
+        return {name: self.take(each) for name, each in rows.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +70,8 @@ def prepare_study(
     kept_a, kept_b = counted(a, names[0]), counted(b, names[1])
     yardstick = find_yardstick(kept_a + kept_b, success_radius=success_radius)
     episodes = list(map(yardstick.apply, kept_a + kept_b))
-    routes, split = find_routes(episodes), len(kept_a)
-    first = Side(names[0], episodes[:split], routes.number[:split])
-    second = Side(names[1], episodes[split:], routes.number[split:])
+    split = len(kept_a)
+    (first, second), route_names = number_routes(names, [episodes[:split], episodes[split:]])
 
     estimate = Flag.collisions_estimated.name
     kinds = {estimate in each.flags for each in episodes if each.collisions is not None}
@@ -74,4 +83,13 @@ def prepare_study(
         *caveats.about_episodes(second.episodes, names[1]),
         *caveats.about_both(first, second, collisions_alike=len(kinds) < 2),
     )
-    return Study(first, second, routes.names, yardstick, len(kinds) < 2, notes)
+    return Study(first, second, route_names, yardstick, len(kinds) < 2, notes)
+
+
+def number_routes(
+    names: Sequence[str], runs: Sequence[Sequence[Episode]]
+) -> tuple[list[Side], list[str]]:
+    """The runs as sides whose route numbers agree, and the routes' names by number."""
+    routes = find_routes([episode for run in runs for episode in run])
+    numbers = np.split(routes.number, np.cumsum([len(run) for run in runs])[:-1])
+    return list(map(Side, names, runs, numbers)), routes.names

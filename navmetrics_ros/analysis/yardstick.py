@@ -96,6 +96,13 @@ def common_radius(episodes: Sequence[Episode], wanted: float | None) -> tuple[fl
     return radius, notes
 
 
+def at_radius(episodes: Sequence[Episode], radius: float) -> list[Episode]:
+    """The episodes rescored at this radius, and otherwise as they are."""
+    return [
+        e if e.success_radius == radius else rescore(e, success_radius=radius) for e in episodes
+    ]
+
+
 def _require_same(episodes: Sequence[Episode], setting: str) -> None:
     values = sorted({getattr(episode, setting) for episode in episodes})
     if len(values) > 1:

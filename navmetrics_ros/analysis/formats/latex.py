@@ -11,7 +11,7 @@ from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.analysis.measures import MEASURES
 from navmetrics_ros.analysis.wording import printable
 
-_OPENING = r"""% Needs \usepackage{booktabs}. The next two lines and the last let it also compile alone.
+_OPENING = r"""% Needs \usepackage{booktabs}. The next two lines and the last let it compile alone.
 \ifdefined\section\else\documentclass{article}\usepackage{booktabs}\begin{document}
 \def\navmetricsend{\end{document}}\fi"""
 _CLOSING = r"\csname navmetricsend\endcsname"

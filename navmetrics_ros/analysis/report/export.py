@@ -1,0 +1,105 @@
+"""The report's figures as files, for a paper or a slide."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from navmetrics_ros.analysis.report.charts import Chart, charts_of, label, line_style
+from navmetrics_ros.analysis.report.content import MOST_RUNS, Report
+from navmetrics_ros.analysis.report.scenes import (
+    Drive,
+    Extent,
+    Scene,
+    frame_of,
+    load_drives,
+    load_scenes,
+    shared_routes,
+)
+from navmetrics_ros.analysis.report.style import GOAL, INK, REFERENCE
+from navmetrics_ros.analysis.saving import save
+from navmetrics_ros.maps.drawing import draw_map
+from navmetrics_ros.maps.grid import Grid
+
+FORMATS = ("pdf", "svg", "png")
+_ROUTES = 6
+
+
+def export_figures(report: Report, folder: str | Path) -> list[Path]:
+    """Save every figure in every format, and return the files."""
+    files = []
+    for chart in (*charts_of(report), *_maps(report)):
+        for kind, content in zip(FORMATS, chart.render(FORMATS), strict=True):
+            files.append(Path(folder, f"{chart.name}.{kind}"))
+            save(files[-1], content)
+    return files
+
+
+def _maps(report: Report) -> Iterator[Chart]:
+    scenes = load_scenes(report, load_drives(report))
+    for number, scene in enumerate(scenes, start=1):
+        name = "trajectories" if len(scenes) == 1 else f"trajectories_{number}"
+        yield Chart(name, "Trajectories", partial(_overview, report, scene), (7.2, 5.4))
+    if routes := dict(list(shared_routes(report, scenes).items())[:_ROUTES]):
+        size_in = 7.2, 0.5 + 2.1 * math.ceil(len(routes) / 3)
+        yield Chart("routes", "Routes", partial(_routes, report, scenes, routes), size_in)
+
+
+def _overview(report: Report, scene: Scene, figure: Figure) -> None:
+    axes = figure.subplots()
+    _draw(axes, report, scene.grid, scene.drives, scene.extent)
+    axes.set(xlabel="x (m)", ylabel="y (m)")
+    _legend(figure)
+
+
+def _routes(
+    report: Report, scenes: Sequence[Scene], routes: Mapping[str, Sequence[Drive]], figure: Figure
+) -> None:
+    grids = {drive: scene.grid for scene in scenes for drive in scene.drives}
+    for place, (name, drives) in enumerate(routes.items(), start=1):
+        axes = figure.add_subplot(math.ceil(len(routes) / 3), 3, place)
+        _draw(axes, report, grids[drives[0]], drives, frame_of(drives))
+        axes.set_title(label(name), fontsize="medium")
+    _legend(figure)
+
+
+def _draw(
+    axes: Any, report: Report, grid: Grid | None, drives: Sequence[Drive], extent: Extent
+) -> None:
+    if grid:
+        draw_map(axes, grid)
+    references = [drive.reference for drive in drives if len(drive.reference)]
+    style = {"color": REFERENCE, "linestyle": ":", "linewidth": 0.8, "label": "shortest path"}
+    axes.add_collection(LineCollection(references, **style))  # type: ignore[arg-type]
+    for run in sorted({drive.run for drive in drives}):
+        tracks = [track for drive in drives if drive.run == run for track in drive.tracks]
+        name = label(report.runs[run].name) if run < MOST_RUNS else None
+        axes.add_collection(LineCollection(tracks, linewidth=0.9, label=name, **line_style(run)))
+    episodes = [drive.episode for drive in drives]
+    marks = (
+        ("start", "o", INK, [e.start for e in episodes]),
+        ("goal", "*", GOAL, [e.goal for e in episodes]),
+        ("failed here", "o", "white", [e.final for e in episodes if e.success is False]),
+        ("collision", "X", INK, [place for drive in drives for place in drive.collisions]),
+    )
+    for name, marker, fill, places in marks:
+        x, y = np.reshape([place[:2] for place in places if place], (-1, 2)).T
+        axes.plot(x, y, marker, markersize=4.5, mfc=fill, mec=INK, mew=0.5, label=name)
+    axes.set(xlim=extent[:2], ylim=extent[2:], aspect="equal")
+
+
+def _legend(figure: Figure) -> None:
+    entries = {}
+    for axes in figure.axes:
+        handles, names = axes.get_legend_handles_labels()
+        entries.update(zip(names, handles, strict=True))
+    # An empty title makes room, since older layouts do not see a figure's legend.
+    figure.suptitle(" \n ")
+    figure.legend(list(entries.values()), list(entries), loc="upper center", ncol=4)
