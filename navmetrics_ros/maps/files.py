@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import json
 import logging
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -50,19 +52,27 @@ def load_map(path: str | Path) -> Grid:
     return Grid(np.ascontiguousarray(cells[::-1]), resolution, origin)
 
 
-def save_map(grid: Grid, path: Path) -> None:
-    """Write a YAML file and a PNG that load as the same cells. The YAML appears last, and whole."""
+def save_map(grid: Grid, yaml_path: Path) -> None:
+    """Write a YAML file and a PNG that load as the same cells. Each appears whole, the YAML last.
+
+    Raw mode holds -1 to 100. A published map may have other values, and `signed` keeps those.
+    """
     from PIL import Image
 
-    image, draft = path.with_suffix(".png"), path.with_name(f".{path.name}.new")
-    Image.fromarray(grid.cells[::-1].view(np.uint8)).save(image, compress_level=1)
+    image, png = yaml_path.with_suffix(".png"), io.BytesIO()
+    Image.fromarray(grid.cells[::-1].view(np.uint8)).save(png, "PNG", compress_level=1)
     x, y, _ = map(float, grid.origin)
-    draft.write_text(
-        f"image: {image.name}\nmode: raw\nresolution: {float(grid.resolution)!r}\n"
-        f"origin: [{x!r}, {y!r}, 0.0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n",
-        encoding="utf-8",
+    text = (
+        f"image: {json.dumps(image.name, ensure_ascii=False)}\nmode: raw\n"
+        f"resolution: {float(grid.resolution)!r}\norigin: [{x!r}, {y!r}, 0.0]\n"
+        "negate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
     )
-    draft.replace(path)
+    if grid.cells.min() < UNKNOWN or grid.cells.max() > OCCUPIED:
+        text += "signed: true\n"
+    for path, data in ((image, png.getvalue()), (yaml_path, text.encode())):
+        draft = path.with_name(f".{path.name}.new")
+        draft.write_bytes(data)
+        draft.replace(path)
 
 
 def _number(key: str, text: Any) -> float:
@@ -93,6 +103,8 @@ def _cell_values(fields: dict[str, Any], mode: str) -> NDArray[np.int8]:
     greys = np.arange(256)
     negate = _NEGATE[_choice(fields, "negate", tuple(_NEGATE))]
     occupied, free = (_number(key, fields[key]) for key in ("occupied_thresh", "free_thresh"))
+    if mode == "raw" and fields.get("signed") == "true":
+        return greys.astype(np.uint8).view(np.int8)
     if mode == "raw":
         return np.where(greys <= OCCUPIED, greys, UNKNOWN).astype(np.int8)
     if not 0 <= free <= occupied <= 1:

@@ -7,6 +7,7 @@ from PIL import Image
 
 from navmetrics_ros import NavmetricsError, load_map
 from navmetrics_ros.maps.files import save_map
+from navmetrics_ros.maps.grid import Grid
 from support.data import SAMPLE, external
 
 
@@ -89,3 +90,12 @@ def test_a_saved_map_is_the_same_map(tmp_path):
     grid = load_map(SAMPLE / "office.yaml")
     save_map(grid, tmp_path / "copy.yaml")
     assert load_map(tmp_path / "copy.yaml").id == grid.id
+
+
+@pytest.mark.parametrize("name", ["plain", "floor #2: naïve", "[old]"])
+def test_saving_keeps_every_cell_value_under_any_name(tmp_path, caplog, name):
+    grid = Grid(np.arange(-128, 128, dtype=np.int8).reshape(8, 32), 0.05, (1.5, -2.0, 0.3))
+    save_map(grid, tmp_path / f"{name}.yaml")
+    assert load_map(tmp_path / f"{name}.yaml").id == grid.id
+    assert {path.name for path in tmp_path.iterdir()} == {f"{name}.yaml", f"{name}.png"}
+    assert not caplog.records

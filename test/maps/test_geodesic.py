@@ -1,4 +1,5 @@
 import heapq
+import json
 import math
 from fractions import Fraction
 from itertools import pairwise
@@ -8,12 +9,12 @@ import pytest
 from pytest import approx
 from scipy.ndimage import distance_transform_edt
 
-from navmetrics_ros import Geodesic
+from navmetrics_ros import Geodesic, load_map
 from navmetrics_ros.maps import mesh, search
 from navmetrics_ros.maps.geodesic import SearchLimitError
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.maps.raster import inflate
-from support.data import external
+from support.data import SAMPLE, external
 
 
 def drawn(*rows, radius=0.0, resolution=1.0):
@@ -137,3 +138,53 @@ def test_a_search_past_its_limit_says_so(monkeypatch):
     monkeypatch.setattr(search, "MAX_SEARCH_STEPS", 1)
     with pytest.raises(SearchLimitError, match="Remove the speckle"):
         drawn(".....", ".#.#.", ".#.#.").length((0.5, 0.5), (4.5, 0.5))
+
+
+def assert_matches_truth(map_file, run):
+    geodesic = Geodesic(load_map(map_file))
+    goals = json.loads((run / "truth.json").read_text())["goals"]
+    goals = [goal for goal in goals if goal["geodesic_length"] is not None]
+    assert goals
+    for goal in goals:
+        found = geodesic.length(goal["true_start_pose"], goal["goal_pose"])
+        assert found == approx(goal["geodesic_length"], abs=1e-3)
+
+
+@pytest.mark.parametrize("run", ["office_clean", "office_rough"])
+def test_the_lengths_of_the_sample_runs(run):
+    assert_matches_truth(SAMPLE / "office.yaml", SAMPLE / run)
+
+
+@pytest.mark.parametrize(
+    ("map_file", "run"),
+    [("nav2_tb3_sandbox/tb3_sandbox.yaml", "sandbox"), ("nav2_depot/depot.yaml", "depot")],
+)
+def test_the_lengths_on_nav2s_maps(map_file, run):
+    assert_matches_truth(external(f"maps/{map_file}"), external(f"nav2_jazzy/{run}"))
+
+
+@pytest.mark.parametrize(("resolution", "radius"), [(0.05, 0.25), (0.03, 0.3), (0.1, 0.2)])
+def test_a_float32_resolution_blocks_the_same_cells(resolution, radius):
+    rows = ["." * 25] * 12 + ["." * 12 + "#" + "." * 12] + ["." * 25] * 12
+    decimal, single = (
+        drawn(*rows, radius=radius, resolution=each).space().free
+        for each in (resolution, float(np.float32(resolution)))
+    )
+    assert (decimal == single).all()
+    assert np.count_nonzero(~single[12]) == 2 * round(radius / resolution) + 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_equals_brute_force_between_vertices_among_unknown_cells(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(mesh, "TILE_CELLS", (5, 512)[seed % 2])
+    cells = random.choice(np.int8([0, 100, -1]), size=(12, 12), p=(0.68, 0.16, 0.16))
+    geodesic = Geodesic(Grid(cells, 1.0, (0, 0, 0)), 0)
+    known, opened = BruteForce(cells == 0), BruteForce(cells != 100)
+    points = [tuple(point) for point in random.integers(13, size=(8, 2)).tolist()]
+    for start, goal in pairwise(point for point in points if any(known.around(*point))):
+        over_known = known.length(start, goal)
+        expected = opened.length(start, goal) if over_known is None else over_known
+        route = geodesic.route(start, goal)
+        assert (route and route.length_m) == approx(expected, abs=1e-9), (start, goal)
+        assert not route or route.through_unknown == (over_known is None)
