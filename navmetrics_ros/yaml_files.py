@@ -77,15 +77,15 @@ def finite_number(value: Any) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _check_expansion(document: object, path: Path, what: str) -> None:
+def _check_expansion(document: Any, path: Path, what: str) -> None:
     """Refuse a small file whose aliases unfold into a huge one."""
     level, total = [document], 0
     for _ in range(MAX_YAML_DEPTH):
         groups = [v.values() if isinstance(v, dict) else v for v in level if not isinstance(v, str)]
-        total += sum(len(group) for group in groups)  # type: ignore[arg-type]
+        total += sum(len(group) for group in groups)
         if total > MAX_YAML_VALUES:
             break
-        level = [value for group in groups for value in group]  # type: ignore[attr-defined]
+        level = [value for group in groups for value in group]
         if not level:
             return
     raise NavmetricsError(_too_complex(path, what))

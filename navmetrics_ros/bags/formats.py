@@ -9,6 +9,7 @@ from pathlib import Path
 
 from navmetrics_ros.bags import mcap_records, sqlite_file
 from navmetrics_ros.bags.compression import ZSTD_MAGIC, unpack_file
+from navmetrics_ros.bags.libraries import library
 from navmetrics_ros.bags.mcap_scan import scan
 from navmetrics_ros.bags.mcap_summary import read_summary
 from navmetrics_ros.bags.storage import Storage, UnreadableFileError
@@ -68,6 +69,7 @@ def _survey(storage: Storage, source: Path) -> None:
     elif start.startswith(sqlite_file.MAGIC):
         sqlite_file.survey(storage, source)
     elif start.startswith(_ROS1_MAGIC):
+        library("rosbags")
         from navmetrics_ros.bags import ros1_file
 
         ros1_file.survey(storage, source)

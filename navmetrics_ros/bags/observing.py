@@ -68,7 +68,8 @@ class RecordedRun:
     def attribute(self, trip: Trip) -> Trip:
         """The trip, marked with the recording that it comes from."""
         flags = trip.episode.flags
-        if Flag.odometry_gap.name in flags and self._recording.damaged:
+        has_gap = Flag.odometry_gap.name in flags and self._recording.damaged
+        if has_gap or self._recording.lacks(trip.start_arrival, trip.end_arrival):
             flags = (*flags, Flag.recording_damaged.name)
         episode = replace(trip.episode, source=self._recording.name, flags=flags)
         return replace(trip, episode=episode)

@@ -111,6 +111,11 @@ class Recording:
         """Whether anything was found missing. Some damage shows only once it has been read."""
         return bool(self._damage())
 
+    def lacks(self, first_ns: int, last_ns: int) -> bool:
+        """Whether messages are known to be missing between two log times."""
+        lost = (stretch for storage in self._storages for stretch in storage.lost_ns)
+        return any(earliest <= last_ns and first_ns <= latest for earliest, latest in lost)
+
     def batches(
         self, topics: Collection[str], *, batch_bytes: int = BATCH_BYTES
     ) -> Iterator[Batch]:

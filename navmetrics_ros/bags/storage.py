@@ -51,6 +51,9 @@ class Storage:
     faults: list[str] = field(default_factory=list)
     """The damage found so far, each as a phrase that follows the file's name."""
 
+    lost_ns: list[tuple[int, int]] = field(default_factory=list)
+    """The stretches of log time that are known to be missing."""
+
     def report_cut(self) -> None:
         """Note that the end of the file is missing."""
         self.report("is cut off before its end")
@@ -61,6 +64,7 @@ class Storage:
 
     def report_lost(self, earliest_ns: int, latest_ns: int) -> None:
         """Note that messages between two log times are missing."""
+        self.lost_ns.append((earliest_ns, latest_ns))
         self.report_hole(f"from log time {earliest_ns / 1e9:.1f} s to {latest_ns / 1e9:.1f} s")
 
     def report(self, fault: str) -> None:

@@ -99,7 +99,7 @@ class Geodesic:
         It is infinite on a map without occupied cells, and NaN for a position that is not finite.
         """
         places = self.grid.to_cells(np.reshape(points, (-1, 2)))
-        distances = np.full(len(places), np.nan)
+        distances: Floats = np.full(len(places), np.nan)
         finite = np.isfinite(places).all(axis=1)
         distances[finite] = self._walls.query(places[finite] - 0.5)[0]
         # The tree holds only the walls' outlines. Within a wall, the nearest cell is one's own.
@@ -109,7 +109,8 @@ class Geodesic:
         columns, rows = places[on_map].astype(np.intp).T
         in_wall = on_map[self.grid.cells[rows, columns] == OCCUPIED]
         distances[in_wall] = np.hypot(*(places[in_wall] % 1 - 0.5).T)
-        return distances * self.grid.cell_m
+        distances *= self.grid.cell_m
+        return distances
 
     def space(self, *, unknown_is_free: bool = False) -> FreeSpace:
         """The cells that the robot's centre can be on."""

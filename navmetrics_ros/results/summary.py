@@ -177,6 +177,8 @@ _NOTEWORTHY = {
     Flag.no_odometry: " Check odom_topic.",
     Flag.no_ground_truth: " The robot's own estimate is used.",
     Flag.ground_truth_frame_unknown: " The robot's own estimate is used.",
+    Flag.recording_damaged: " Consider excluding them.",
+    Flag.contact_unreadable: "",
     Flag.collisions_estimated: "",
     Flag.path_below_shortest: "",
     Flag.planner_unavailable: "",

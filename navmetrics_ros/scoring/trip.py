@@ -30,6 +30,7 @@ class Trip:
 
     episode: Episode
     frame: str
+    start_arrival: int
     end_arrival: int
     grid: Grid | None
     stops: Floats | None
@@ -83,6 +84,7 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
     return Trip(
         episode,
         locator.frame,
+        span.start.arrival,
         span.end.arrival,
         grid,
         stops,
