@@ -1,20 +1,17 @@
-"""The exact geodesic beside scikit-fmm, on hard maps, and route generation.
+"""The exact geodesic beside scikit-fmm, and on hard maps.
 
-Usage: python benchmarks/geodesic.py MAP.yaml... [--seed N] [--hard] [--suite]
+Usage: python benchmarks/geodesic.py MAP.yaml... [--seed N] [--hard]
 
 Each map gets 30 random pairs of connected free points. Ours is timed on a prepared map, and
 scikit-fmm computes one distance field from the start on the same inflated grid; both leave out
 the inflation. The figures are medians of CPU time. --hard adds the slowest of 10 queries on the
-first map with speckle added, and tiled to 31 megapixels. --suite times `navmetrics suite` with
-1,000 routes on the first map, as a whole process.
+first map with speckle, with ragged walls and unknown cells as SLAM leaves them, and tiled to 31
+megapixels with and without speckle.
 """
 
 import argparse
 import resource
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -24,6 +21,7 @@ import skfmm
 from navmetrics_ros import Geodesic, load_map
 from navmetrics_ros.maps.geodesic import SearchLimitError
 from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.maps.raster import inflate
 
 
 def timed(function, *arguments):
@@ -72,10 +70,17 @@ def hard_maps(grid, seed):
     for share in (0.0005, 0.003):
         speckle = np.random.default_rng(seed).random(grid.cells.shape) < share
         yield f"{share:.2%} speckle", np.where(speckle, np.int8(100), grid.cells)
+    random = np.random.default_rng(seed)
+    ragged = inflate(grid.cells == 100, 2) & (random.random(grid.cells.shape) < 0.2)
+    unseen = (grid.cells == 0) & (random.random(grid.cells.shape) < 0.02)
+    yield "SLAM-like", np.where(ragged, np.int8(100), np.where(unseen, np.int8(-1), grid.cells))
     rows, columns = grid.cells.shape
     opened = grid.cells[rows // 20 : -rows // 20, columns // 20 : -columns // 20]
     tiled = np.tile(opened, [5570 // size + 1 for size in opened.shape])
-    yield "31 megapixels", tiled[:5570, :5570].copy()
+    tiled = tiled[:5570, :5570].copy()
+    yield "31 megapixels", tiled
+    tiled.flat[random.integers(tiled.size, size=tiled.size // 2000)] = 100
+    yield "31 megapixels, 0.05% speckle", tiled
 
 
 def on_hard_maps(path, seed):
@@ -93,20 +98,9 @@ def on_hard_maps(path, seed):
             seconds.append(time.process_time() - started_s)
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(
-            f"{name}: prepare {prepare_s:.1f} s, slowest query {max(seconds):.1f} s, "
+            f"{name}: prepare {prepare_s:.1f} s, slowest query {max(seconds):.2f} s, "
             f"{refused} refused, peak memory so far {peak_mb:.0f} MB"
         )
-
-
-def thousand_routes(path, seed):
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, name) for name in ("a.yaml", "b.yaml")]
-        for file in files:
-            command = ["suite", path, "--count", 1000, "--seed", seed, "--out", file]
-            started_s = time.perf_counter()
-            subprocess.run([sys.executable, "-m", "navmetrics_ros", *map(str, command)], check=True)
-            print(f"1,000 routes: {time.perf_counter() - started_s:.1f} s")
-        print("The two files are the same:", files[0].read_bytes() == files[1].read_bytes())
 
 
 def main():
@@ -114,14 +108,11 @@ def main():
     parser.add_argument("maps", nargs="+", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--hard", action="store_true")
-    parser.add_argument("--suite", action="store_true")
     options = parser.parse_args()
     for path in options.maps:
         beside_fmm(path, options.seed)
     if options.hard:
         on_hard_maps(options.maps[0], options.seed)
-    if options.suite:
-        thousand_routes(options.maps[0], options.seed)
 
 
 if __name__ == "__main__":
