@@ -38,10 +38,9 @@
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_storage_mcap</exec_depend>
 
-  <!-- Scoring bags also needs `pip install rosbags mcap`, which apt lacks. -->
+  <!-- Compressed and ROS 1 bags, and some bumper types in bags, also need `pip install rosbags`. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

@@ -11,11 +11,10 @@ ROOT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
 README = ROOT / "README.md"
 
-# No bound is above what Ubuntu 22.04 ships, so pip leaves a robot's own numpy alone.
+# The node's bounds are not above what Ubuntu 22.04 ships, so pip leaves a robot's numpy alone.
 REQUIREMENTS = [
     "click>=8.0",
     "Jinja2>=3.0",
-    "joblib>=0.17",
     "matplotlib>=3.5",
     "numpy>=1.21",
     "Pillow>=9.0",
@@ -24,9 +23,8 @@ REQUIREMENTS = [
     "scipy>=1.8",
     # For reading bags only.
     "lz4>=3.1",
-    "mcap>=1.1",
     "rosbags>=0.11",
-    "zstandard>=0.15",
+    "zstandard>=0.18",
 ]
 
 # colcon runs these commands and pip does not. There rosdep supplies the dependencies, and the
@@ -78,6 +76,7 @@ setup(
         "test": [
             "hypothesis>=6.36",
             "playwright",
+            "mcap>=1.1",
             "pytest>=6.2",
             "pytest-xdist",
             "setuptools",

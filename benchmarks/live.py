@@ -152,8 +152,9 @@ class Bench:
         print(f"  lost {lost} of {sum(self.sent[topic] for topic in topics)} messages")
         if self.ended:
             print(
-                f"  {len(self.latencies_s)} of {len(self.ended)} episodes published, after a median "
-                f"{statistics.median(self.latencies_s):.2f} s and at most {max(self.latencies_s):.2f} s"
+                f"  {len(self.latencies_s)} of {len(self.ended)} episodes published; latency: "
+                f"median {statistics.median(self.latencies_s):.2f} s, "
+                f"worst {max(self.latencies_s):.2f} s"
             )
 
 

@@ -87,10 +87,9 @@ def _conclude(outcomes: list[Outcome], folder: ResultsFolder) -> None:
             sum(each.added for each in outcomes),
             sum(each.skipped for each in outcomes),
         )
-        click.echo(
-            f"{added} new episodes from {len(outcomes) - len(failed) - skipped} bags"
-            + (f"; {skipped} bags had been scored already." if skipped else ".")
-        )
+        scored = len(outcomes) - len(failed) - skipped
+        already = f" Bags scored already: {skipped}." if skipped else ""
+        click.echo(f"New episodes: {added}. Bags scored: {scored}.{already}")
     if failed:
         raise NavmetricsError(
             failed[0].error

@@ -24,7 +24,8 @@ _EASY_QUEUE = 1000
 _DISCOVER_EVERY = SECOND
 _FEED_EVERY = 3 * SECOND
 _FEED_WATCHED_EVERY = SECOND
-_FIRST_COMPLAINT = 3 * SECOND
+_STARTING = 3 * SECOND
+_FIRST_COMPLAINT = 5 * SECOND
 _COMPLAIN_EVERY = 30 * SECOND
 
 
@@ -69,7 +70,7 @@ class LiveLoop:
         intake, evaluator = self._intake, self._session.evaluator
         longest = intake.drain()
         now = intake.until
-        starting = now < self._started + _FIRST_COMPLAINT
+        starting = now < self._started + _STARTING
         if now >= self._discover_at or starting:
             self._discover_at = now + _DISCOVER_EVERY - _SHORTEST_TICK
             self._discover()

@@ -16,6 +16,7 @@ def still_missing(intake: Intake, settings: Settings, *, has_map: bool) -> list[
     missing = []
     if not intake.count("tf" if settings.odom_topic == "tf" else "odom"):
         others = [topic for topic, kind in intake.topics if kind == "nav_msgs/msg/Odometry"]
+        others = [] if name(settings.odom_topic) in others else others
         hint = f" Set odom_topic to one of {', '.join(others)}?" if others else ""
         missing.append(f"Waiting for odometry on {name(settings.odom_topic)}.{hint}")
     if not has_map and not intake.count("map"):

@@ -173,7 +173,7 @@ def test_a_tree_of_bags_on_any_number_of_workers(fleet, tmp_path):
     again = navmetrics(
         "eval", fleet, "--out", tmp_path / "1", "--path-labels", "{planner}/run_{trial}"
     )
-    assert "1 new episodes from 1 bags; 4 bags had been scored already" in again.output
+    assert "New episodes: 1. Bags scored: 1. Bags scored already: 4." in again.output
     assert (
         "planner=smac: 3 episodes"
         in navmetrics("summary", tmp_path / "1", "--by", "planner").output
