@@ -23,10 +23,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
-from support.studies import Robot, simulate, write_office_study
-
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.journal import to_json
+from support.studies import Robot, simulate, write_office_study
 
 PARSE = "import json, sys; [json.loads(line) for name in sys.argv[1:] for line in open(name)]"
 ROUTES = 1000

@@ -73,12 +73,15 @@ def _judge(study: Study, measure: Measure, margin: float) -> tuple[Verdict, str]
         return Verdict.FAILED, f"{change}: more than the margin and noise (p = {kindest.p:.2g})."
     if harshest.loss > margin and harshest.p <= level:
         return Verdict.UNUSABLE, f"{change}. Episodes where it is unknown could hide a regression."
-    if measure is SR and p_of_rise(_filled(before, 0.0), _filled(now, 1.0)) > level:
+    cannot_fail = p_of_rise(_filled(before, 0.0), _filled(now, 1.0)) > level
+    if cannot_fail and measure is SR:
         return Verdict.UNUSABLE, f"{change}. Too few episodes to tell even a total failure."
     if measure.share and harshest.loss > max(_LARGE_FALL, margin):
         return Verdict.UNUSABLE, f"{change}. Too few episodes to tell so large a fall from noise."
     message = f"{change}: {_why_it_passes(harshest, margin, level)}."
-    if measure.share and (gap.low is None or gap.low < -max(_LARGE_FALL, margin)):
+    if cannot_fail:
+        message += " Too few episodes to tell: no change could fail this check."
+    elif measure.share and (gap.low is None or gap.low < -max(_LARGE_FALL, margin)):
         message += " Too few episodes to tell: a large fall could go unseen."
     if len(now) < len(study.b.episodes):
         message += f" It is known in only {len(now)} of {len(study.b.episodes)} episodes."

@@ -38,7 +38,7 @@ def find_routes(episodes: Sequence[Episode]) -> Routes:
     had its start and its goal within tolerance. One that lacks either is a route by itself.
     """
     labels = [episode.labels.get(ROUTE_LABEL) for episode in episodes]
-    known, names = _KnownRoutes(), []
+    known, names = _KnownRoutes(), list[str]()
     labelled: dict[str, int] = {}
     for label, episode in zip(labels, episodes, strict=True):
         if label and label not in labelled:

@@ -14,6 +14,7 @@ from scipy.special import ndtr, ndtri
 
 from navmetrics_ros import Episode, Geodesic, Paths, load_map
 from navmetrics_ros.results.folder import ResultsFolder
+from navmetrics_ros.scoring.episode import episode_id
 from navmetrics_ros.scoring.metrics import rescore
 from navmetrics_ros.scoring.scorer import Scored
 from navmetrics_ros.settings import DEFAULTS
@@ -51,7 +52,7 @@ class Robot:
         }
 
 
-def simulate(rng, robots, *, routes=30, trials=3, correlation=Correlation(), missing=0.0):  # noqa: B008
+def simulate(rng, robots, *, routes=30, trials=3, correlation=Correlation(), missing=0.0):
     """One list of episodes for each robot, all on the same routes."""
     hardness = rng.normal(size=(routes, 1))
     return [_run(rng, robot, hardness, trials, correlation, missing) for robot in robots]
@@ -96,6 +97,23 @@ def _correlated(rng, shape, share):
 
 def _ending(success, timed_out):
     return "succeeded" if success else "timeout" if timed_out else "aborted"
+
+
+def on_route(route, **fields):
+    """A success with NE 0.1 m and SPL 0.8, unless the fields say otherwise."""
+    usual = {
+        "labels": {"route": str(route)},
+        "end_reason": "succeeded",
+        "duration_s": 30.0,
+        "ne_m": 0.1,
+        "path_length_m": 10.0,
+        "shortest_path_m": 8.0,
+        "geodesic_m": 8.0,
+        "shortest_path_source": "geodesic",
+        "pose_source": "tf",
+        "collisions": 0,
+    }
+    return rescore(Episode(episode_id(f"{route}{fields}"), **usual | fields))
 
 
 def labelled(episodes, **labels):

@@ -95,8 +95,8 @@ def _draw(
     axes.set(xlim=extent[:2], ylim=extent[2:], aspect="equal")
 
 
-def _legend(figure: Figure) -> None:
-    entries = {}
+def _legend(figure: Any) -> None:
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, names = axes.get_legend_handles_labels()
         entries.update(zip(names, handles, strict=True))

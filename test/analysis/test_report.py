@@ -1,0 +1,138 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from navmetrics_ros import Paths, load_map
+from navmetrics_ros.analysis.report.content import gather
+from navmetrics_ros.analysis.report.outcomes import success_rates
+from navmetrics_ros.analysis.report.scenes import load_drives, load_scenes
+from navmetrics_ros.scoring.scorer import Scored
+from support.cli import navmetrics, refusal
+from support.studies import AWKWARD, OFFICE, on_route, write_folder, write_office_study
+
+PLANNERS = (*AWKWARD, "$\\bad{$")
+
+
+def report(out, *arguments):
+    result = navmetrics("report", *arguments, "--out", out)
+    assert result.exit_code == 0, result.output
+    return out.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    root = tmp_path_factory.mktemp("study")
+    sim, real = write_office_study(root, planners=PLANNERS, routes=3, trials=2)
+    report(root / "report.html", "--sim", *sim, "--real", *real, "--by", "planner")
+    return root / "report.html"
+
+
+@pytest.fixture(scope="module")
+def ragged(tmp_path_factory):
+    """Two maps, a jump, an episode with no map, one with nothing at all, and an exclusion."""
+    office = load_map(OFFICE)
+    driven = np.array([[0, 1, 1], [1, 2, 1], [2, 6, 6], [3, 7, 6]], dtype=float)
+    paths = Paths(driven, np.empty((0, 2)), np.empty((0, 2)), breaks=(2,))
+    hit = {"time": 1.0, "x": None, "y": None, "sensor": "bumper"}
+    drives = [
+        Scored(on_route(route, map_id=grid and grid.id, collision_events=(hit,)), paths, grid)
+        for route, grid in enumerate((office, replace(office, origin=(5.0, 5.0, 0.0)), None))
+    ]
+    others = [on_route(8, ne_m=None), on_route(9, excluded="<i>wet floor</i>")]
+    return write_folder(tmp_path_factory.mktemp("ragged") / "run", drives + others)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("there is no Chromium on the PATH")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must log nothing, and ask for nothing but its own file."""
+    page, faults, requests = browser.new_page(), [], []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+    assert [url[:5] for url in requests if not url.startswith("data:")] == ["file:"]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_page_fits_and_opens_on_the_answer(page, study, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(study.as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator(".card .gap").first.bounding_box()["y"] < 700
+    assert set(page.locator("th.group").all_text_contents()) == {*PLANNERS, "all"}
+    assert page.evaluate("document.scripts.length") == 1
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+def test_episodes_sort_filter_and_open(page, study):
+    page.goto(study.as_uri())
+    for descending in (False, True):
+        page.click("#episode-table th:has-text('NE (m)')")
+        shown = page.locator("#episode-table td:nth-child(6)").all_text_contents()
+        assert list(map(float, shown)) == sorted(map(float, shown), reverse=descending)
+    assert len(shown) == 84
+
+    page.click("#episode-table tbody tr .open")
+    assert shown[0] in page.inner_text("dialog .facts")
+    boxes = page.eval_on_selector_all("dialog use", "all => all.map(use => use.getBBox().width)")
+    assert len(boxes) == 3 and all(boxes)
+    page.keyboard.press("Escape")
+    assert not page.is_visible("dialog")
+
+    page.select_option("#group", "<script>")
+    assert page.locator("#trajectories .lines:not([hidden])").count() == 12
+
+
+def test_an_episode_without_a_position_opens_too(page, ragged, tmp_path):
+    report(tmp_path / "report.html", ragged)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert "<i>wet floor</i>" in page.inner_text("#method")
+    page.click("#episode4 .open")
+    assert page.is_visible("#no-picture")
+
+
+def test_each_map_is_a_scene_and_a_jump_is_not_drawn(ragged):
+    content = gather([ragged])
+    scenes = load_scenes(content, load_drives(content))
+    assert [scene.grid and scene.grid.origin[0] for scene in scenes] == [-1, 5, None]
+    tracks = [track.tolist() for track in scenes[0].drives[0].tracks]
+    assert tracks == [[[1, 1], [2, 1]], [[6, 6], [7, 6]]]
+
+
+def test_figures_are_exported_in_three_formats(ragged, tmp_path):
+    report(tmp_path / "report.html", ragged, "--figures", tmp_path)
+    for name in ("success_radius", "failures", "trajectories_1", "trajectories_3"):
+        for suffix, start in ((".pdf", b"%PDF"), (".svg", b"<?xml"), (".png", b"\x89PNG")):
+            assert (tmp_path / name).with_suffix(suffix).read_bytes().startswith(start)
+
+
+def test_runs_that_cannot_be_compared_stand_side_by_side(ragged, tmp_path):
+    wide = write_folder(tmp_path / "wide", [on_route(0, robot_radius=0.5)])
+    assert "different robot_radius" in report(tmp_path / "report.html", ragged, wide)
+    out = "--out", tmp_path / "refused.html"
+    assert "robot_radius" in refusal("report", "--sim", ragged, "--real", wide, *out)
+    assert "results folder" in refusal("report", *out)
+
+
+def test_folders_are_grouped_by_label(study):
+    content = gather(sorted((study.parent / "sim").iterdir()), by=["planner"])
+    assert {run.name: len(run.episodes) for run in content.runs} == dict.fromkeys(PLANNERS, 6)
+
+
+def test_success_against_radius_is_strict():
+    episodes = [on_route(0, ne_m=ne_m) for ne_m in (0.1, 0.2, 0.5, None)]
+    assert success_rates(episodes, np.array([0.1, 0.2, 0.21, 9])).tolist() == [0, 0.25, 0.5, 0.75]
