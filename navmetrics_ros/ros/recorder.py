@@ -26,7 +26,7 @@ from navmetrics_ros.ros.probe import is_installed, quiet_node
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.ros.raw_subscription import RawSubscription
 from navmetrics_ros.ros.recorder_command import Selection, is_covered, of_published, select
-from navmetrics_ros.ros.recorder_merge import merge_into, message_counts
+from navmetrics_ros.ros.recorder_merge import append_to, merge_into, message_counts
 from navmetrics_ros.ros.recorder_process import RecorderProcess
 from navmetrics_ros.settings import Settings
 
@@ -119,15 +119,17 @@ class _Recording:
         if self._bag not in closed:
             return
         answers = self._last_answers()
-        if closed[1:] or answers:
-            self._say(logging.INFO, "Adding what came late to the bag.")
-            try:
-                merge_into(self._bag, closed[1:], answers)
-            except (OSError, RuntimeError) as error:
-                kept = f" They are in {self._late_folder}." if self._late_folder else ""
-                raise NavmetricsError(
-                    f"{self._bag} is saved, but without the messages that came late: {error}.{kept}"
-                ) from error
+        try:
+            if closed[1:]:
+                self._say(logging.INFO, "Adding the topics that came late to the bag.")
+                merge_into(self._bag, closed[1:])
+            if answers and self._answer_topic in message_counts(self._bag):
+                append_to(self._bag, self._answer_topic, answers)
+        except (OSError, RuntimeError) as error:
+            kept = f" See {self._late_folder}." if self._late_folder else ""
+            raise NavmetricsError(
+                f"{self._bag} is saved, but without the messages that came late: {error}.{kept}"
+            ) from error
         for part in closed[1:]:
             shutil.rmtree(part)
         if self._late_folder and any(self._late_folder.iterdir()):
@@ -140,13 +142,13 @@ class _Recording:
         self._processes.append(process)
         self._stop.processes.append(process)
 
-    def _last_answers(self) -> list[tuple[str, bytes]]:
+    def _last_answers(self) -> list[bytes]:
         """A node that stops with us may still be asking its planner about the last episode."""
         waits = self._settings.shortest_path != "geodesic"
         deadline_s = time.monotonic() + self._settings.planner_timeout * waits
         while self._node.count_publishers(self._answer_topic) and time.monotonic() < deadline_s:
             time.sleep(0.05)
-        return [(self._answer_topic, data) for data in self._answers.drain()[0]]
+        return self._answers.drain()[0]
 
     def _warn(self, found: Survey) -> None:
         settings = self._settings

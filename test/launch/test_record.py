@@ -18,6 +18,7 @@ from navmetrics_ros.ros.replay import replay
 from support import messages as m
 from support.data import SAMPLE
 from support.live import wait_until
+from support.recordings import read
 
 RECORD = [sys.executable, "-m", "navmetrics_ros", "record", "--out"]
 
@@ -104,6 +105,8 @@ def test_latched_and_late_topics_and_the_last_answer_are_kept(ros, spawn, tmp_pa
     counts.pop("/rosout")
     assert counts == {"/map": 1, "/navigate_to_pose/_action/status": 50, "/navmetrics/reference": 1}
     assert list(tmp_path.iterdir()) == [bag]
+    *_, before, last = read(bag)
+    assert last[:2] == (before[0] + 1, "/navmetrics/reference")
 
 
 @pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL", "parent dies"])
