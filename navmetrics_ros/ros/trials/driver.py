@@ -80,29 +80,32 @@ class Driver:
         last = self.log.last
         return last if last and last.goal_id in self.navigator.running else None
 
-    def recover(self) -> None:
-        """Bring the last attempt of an earlier runner to an end, and onto the record."""
+    def recover(self) -> Attempt | None:
+        """Bring an earlier runner's last attempt to its end, and onto the record.
+
+        Returns that attempt if it was still running and could go on as its trial.
+        """
         last = self.log.last
         if last is None:
-            return
+            return None
         recorded = any(each.goal_id == last.goal_id for each in load_results(self.log.folder))
-        if not self.unfinished():
+        if self.unfinished():
+            if last.scored and not recorded and last.evaluator == self.evaluator.identity:
+                _LOG.info("Nav2 is still on the last run's goal, which goes on as its trial.")
+                return self._follow(last)
+            _LOG.info("Nav2 is still on the last run's goal. Cancelling it.")
+            # An evaluator that has started since sees the goal too, and knows nothing about it.
+            told = replace(last, scored=last.scored and not recorded)
+            self.evaluator.announce(told.announcement())
+            self._conclude(replace(last, accepted=True))
+        else:
             verdict = self.navigator.verdict(last.goal_id)
             if verdict and not last.verdict:
                 last = self.log.write(replace(last, accepted=True, verdict=verdict))
             if last.scored and last.accepted and not recorded:
                 self._await_episode(last, urgent=False)
-        elif last.scored and not recorded and last.evaluator == self.evaluator.identity:
-            _LOG.info("Nav2 is still on the last run's goal, which goes on as its trial.")
-            self._follow(last)
-        else:
-            _LOG.info("Nav2 is still on the last run's goal. Cancelling it.")
-            last = replace(last, accepted=True)
-            self.evaluator.announce(
-                replace(last, scored=last.scored and not recorded).announcement()
-            )
-            self._conclude(last)
         repair_record(self.log, self.settings)
+        return None
 
     def require_idle(self) -> None:
         """Refuse to send a goal that nobody would score, or that would preempt another's."""

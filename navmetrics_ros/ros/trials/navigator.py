@@ -66,7 +66,7 @@ class Navigator:
 
     def answers(self) -> bool:
         """Whether the server is alive. DDS lists a killed process for another 20 s."""
-        request = self._result.srv_type.Request(goal_id=_uuid(uuid.uuid4().hex))
+        request = NavigateToPose.Impl.GetResultService.Request(goal_id=_uuid(uuid.uuid4().hex))
         return self._station.call(self._result, request, self._prompt_s) is not None
 
     def verdict(self, goal_id: str) -> str | None:
@@ -75,7 +75,7 @@ class Navigator:
 
     def send(self, goal_id: str, frame: str, pose: Pose) -> bool | None:
         """Whether the goal was accepted; None if there was no answer."""
-        request = self._send.srv_type.Request(goal_id=_uuid(goal_id))
+        request = NavigateToPose.Impl.SendGoalService.Request(goal_id=_uuid(goal_id))
         # The stamp stays at zero, which means "now" on whichever clock Nav2 runs.
         request.goal.pose.header.frame_id = frame
         request.goal.pose.pose = pose_message(pose)

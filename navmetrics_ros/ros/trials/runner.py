@@ -24,9 +24,8 @@ from navmetrics_ros.ros.trials.robot import Robot
 from navmetrics_ros.ros.trials.starts import Starts
 from navmetrics_ros.ros.trials.station import SignalError, Station, open_station
 from navmetrics_ros.ros.trials.terminal import ask
-from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.settings import Settings
-from navmetrics_ros.trials.progress import open_attempts
+from navmetrics_ros.trials.progress import Attempt, open_attempts
 from navmetrics_ros.trials.schedule import FINISHED, Schedule, Trial
 from navmetrics_ros.trials.suite import Suite, check_suite
 
@@ -145,30 +144,33 @@ class _Run:
         driver, total = self._driver, len(self._schedule)
         if not self._remaining:
             return
-        driver.recover()
+        if taken_over := driver.recover():
+            self._report(taken_over)
         remaining = self._schedule.remaining(load_results(driver.log.folder))
         began_s = time.monotonic()
         for index, trial in enumerate(remaining):
             left_s = (time.monotonic() - began_s) / max(index, 1) * (len(remaining) - index)
             left = f" (about {math.ceil(left_s / 60)} min to go)" if index else ""
             click.echo(f"[{total - len(remaining) + index + 1}/{total}] {trial}{left}")
-            episode = self._attempt(trial)
-            click.echo(f"  {text.episode_line(episode)}")
-            if episode.end_reason not in FINISHED:
-                # Whoever cancelled or replaced the goal does not want the robot to set off again.
-                raise NavmetricsError(_CUT_OFF[episode.end_reason])
+            self._report(self._attempt(trial))
 
-    def _attempt(self, trial: Trial) -> Episode:
-        driver, starts = self._driver, self._starts
+    def _attempt(self, trial: Trial) -> Attempt:
+        starts, labels = self._starts, self._schedule.labels_of(trial)
         ways = {"go": starts.go, "wait": starts.wait, "reset": starts.reset}
         ways[self._options.between](trial.route.start)
-        labels = self._schedule.labels_of(trial)
-        attempt = driver.drive(trial.route.goal, timeout_s=self._timeout_s, labels=labels)
-        episode = driver.evaluator.episodes.get(attempt.goal_id)
+        return self._driver.drive(trial.route.goal, timeout_s=self._timeout_s, labels=labels)
+
+    def _report(self, attempt: Attempt) -> None:
+        evaluator = self._driver.evaluator
+        episode = evaluator.episodes.get(attempt.goal_id)
         if episode is None:
+            self._driver.require_idle()
             raise NavmetricsError("The evaluator gave no episode for the trial. Look at its log.")
-        require_holds_all(driver.log.folder, driver.evaluator)
-        return episode
+        require_holds_all(self._driver.log.folder, evaluator)
+        click.echo(f"  {text.episode_line(episode)}")
+        if episode.end_reason not in FINISHED:
+            # Whoever cancelled or replaced the goal does not want the robot to set off again.
+            raise NavmetricsError(_CUT_OFF[episode.end_reason])
 
     def _make_starts(self) -> Starts:
         options, settings, model = self._options, self._driver.settings, None
