@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from navmetrics_ros.scoring.continuation import Continuations
 from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.goals import SAME_GOAL_M, GoalBook, apart_m, find_target, same_poses
+from navmetrics_ros.scoring.goals import GoalBook, goal_of_plan
 from navmetrics_ros.scoring.history import SETTLE
 from navmetrics_ros.scoring.observations import ACTIVE, Command, GoalState, Status
 from navmetrics_ros.scoring.odometry import ClockReset
-from navmetrics_ros.scoring.series import NEVER
 from navmetrics_ros.scoring.span import Border, Scene, Span
 
 _VERDICTS: dict[int, EndReason] = {4: "succeeded", 5: "canceled", 6: "aborted"}
 
 _AT_ONCE_S = 0.5
-_REPLAN_S = 1.2
-"""By then the default behaviour tree has planned for a preempting goal."""
-_EVIDENCE_S = 3.0
+_JOINING_S = 5.0
 _FEEDBACK_SILENCE_S = 5.0
 _FEEDBACK_STREAM = 20
 
@@ -42,8 +40,7 @@ class StatusEpisodes:
         self._scene, self._book = scene, GoalBook(scene.history)
         self._running: _Attempt | None = None
         self._waiting: list[_Attempt] = []
-        self._ended: list[tuple[Span, Span | None]] = []
-        """Spans to hand over, each with a successor that may turn out to continue it."""
+        self._ended = Continuations(scene)
         self._last: Status | None = None
         self._seen: Counter[str] = Counter()
 
@@ -55,14 +52,14 @@ class StatusEpisodes:
     def spans(self) -> list[Span]:
         """Every span that has not been handed over."""
         running = [self.current] if self.current else []
-        return [*(span for span, _ in self._ended), *running, *(a.span for a in self._waiting)]
+        return [*self._ended.held(), *running, *(a.span for a in self._waiting)]
 
     def advance(self, until: int) -> list[Span]:
         """Apply the timeout, and hand over the episodes that are complete by then."""
-        done = self._hand_over(until)
+        done = self._ended.release(until)
         if self.current and (deadline := self._scene.deadline(self.current, until)):
             self._cut_short(self.current, deadline, "timeout")
-        return done + self._hand_over(until)
+        return done + self._ended.release(until)
 
     def handle(self, event: object) -> None:
         """Take the next event."""
@@ -92,14 +89,14 @@ class StatusEpisodes:
 
         codes = {goal.goal_id: goal.status for goal in status.goals}
         self._drop_refused(status, codes)
-        running = self._running
-        ours = running and running.span.action == status.action
-        if running and ours and codes.get(running.goal_id) not in ACTIVE:
-            self._end_running(running, status, _VERDICTS.get(codes.get(running.goal_id, 0)))
-        elif running and running.span.end and not ours and self._waiting:
-            self._running = None
-        if self._running is None and self._waiting:
-            self._running = self._waiting.pop(0)
+        if self._running and self._running.span.end and self._running.span.action != status.action:
+            self._running = None if self._waiting else self._running
+        while self._running or self._waiting:
+            self._running = running = self._running or self._waiting.pop(0)
+            code = codes.get(running.goal_id, 0)
+            if running.span.action != status.action or code in ACTIVE:
+                break
+            self._end_running(running, status, _VERDICTS.get(code))
 
     def _admit(self, goal: GoalState, status: Status, listed: list[str]) -> _Attempt:
         history, arrival = self._scene.history, status.arrival
@@ -107,22 +104,24 @@ class StatusEpisodes:
         self._seen[goal.goal_id] += 1
         span.goal_ids, span.action = [goal.goal_id], status.action
         span.identity = f"{goal.goal_id} {goal.stamp_s:.3f} {self._seen[goal.goal_id]}"
-        track = history.odometry.between(history.look_back(arrival), arrival + SETTLE)
-        if len(track) and track.elapsed_s[0] == 0 and len(self._seen) == 1:
-            age_s = track.stamps_s[0] - goal.stamp_s
-            if goal.stamp_s and 1.0 < age_s < 24 * 3600:
-                span.flags.add(Flag.start_missed)
+        is_first = len(self._seen) == 1 and history.odometry.elapsed_at(arrival) < _JOINING_S
+        span.accepted_s = goal.stamp_s if is_first else 0.0
 
         rivals, seen = [], set(listed)
         for later in history.statuses.between(arrival + 1, arrival + SETTLE):
             fresh = {g.goal_id for g in later.active} - seen
             rivals += [later.arrival] * len(fresh)
             seen |= fresh
-        self._book.claim(span, arrival, rivals)
+        self._book.claim(span, arrival, rivals, joining=is_first)
         return _Attempt(goal.goal_id, arrival, span)
 
     def _drop_refused(self, status: Status, codes: dict[str, int]) -> None:
-        for attempt in list(self._waiting):
+        """A newcomer that ends while its predecessor goes on, or is replaced, never ran."""
+        running = self._running
+        makes_way = running is None or (
+            running.span.action == status.action and codes.get(running.goal_id) not in ACTIVE
+        )
+        for attempt in self._waiting[: -1 if makes_way else None]:
             code = codes.get(attempt.goal_id)
             if attempt.span.action != status.action or code in ACTIVE:
                 continue
@@ -145,7 +144,11 @@ class StatusEpisodes:
         overlapped = successor is not None and successor.listed < status.arrival
 
         if span.end:
-            if successor and overlapped and self._continues(span, successor.span, status.arrival):
+            if (
+                successor
+                and overlapped
+                and self._ended.continues(span, successor.span, status.arrival)
+            ):
                 successor.span = span
         elif verdict is None:
             span.flags.add(Flag.server_lost)
@@ -165,10 +168,7 @@ class StatusEpisodes:
         plans = self._scene.history.plans.between(span.start.arrival, end.arrival)
         successor.inherited_end = span.inherited_end
         if plans:
-            successor.inherited_end = (
-                float(plans[-1].points[-1, 0]),
-                float(plans[-1].points[-1, 1]),
-            )
+            successor.inherited_end = goal_of_plan(plans[-1]).poses[0]
         if not overlapped:
             span.flags.add(Flag.preemption_inferred)
         follower = successor if overlapped else None
@@ -234,53 +234,4 @@ class StatusEpisodes:
         span.end = Border(max(end.arrival, span.start.arrival), max(end.pose, span.start.pose))
         span.end_reason, span.nav2_status = reason, nav2_status
         self._book.claim_by_id(span, end.arrival)
-        self._ended.append((span, successor))
-
-    def _hand_over(self, until: int) -> list[Span]:
-        done = []
-        while self._ended:
-            span, successor = self._ended[0]
-            continues = self._continues(span, successor, until) if successor else False
-            if continues is None:
-                break
-            del self._ended[0]
-            if successor and continues:
-                successor.start, successor.identity = span.start, span.identity
-                successor.goals, successor.inherited_end = span.goals, span.inherited_end
-                successor.labels, successor.grid = span.labels, span.grid
-                successor.goal_ids[:0] = span.goal_ids
-                successor.flags |= span.flags
-            else:
-                done.append(span)
-        return done
-
-    def _continues(self, span: Span, successor: Span, until: int) -> bool | None:
-        """Whether a preempting goal is the running one again; None while it is too soon to say."""
-        if span.action != successor.action or _is_trial(successor):
-            return False
-        history, border = self._scene.history, successor.start.arrival
-        if span.goals and successor.goals:
-            since = border if span.end_reason != "preempted" else span.start.arrival
-            locator = self._scene.locator(since, border)
-            one, other = (find_target(each, [], locator, history) for each in (span, successor))
-            if one.poses and other.poses:
-                return same_poses(one.poses, other.poses)
-            return any(
-                (goal.frame, goal.poses) == (again.frame, again.poses)
-                for goal in span.goals.values()
-                for again in successor.goals.values()
-            )
-        if successor.inherited_end is None:
-            return False
-        elapsed_at = history.odometry.elapsed_at
-        chain_end = next((s.end.arrival for s, after in self._ended if s.end and not after), NEVER)
-        for plan in history.plans.between(border, min(until, chain_end)):
-            if _REPLAN_S <= elapsed_at(plan.arrival) - elapsed_at(border) <= _EVIDENCE_S:
-                return apart_m(tuple(plan.points[-1]), successor.inherited_end) <= SAME_GOAL_M
-        settled = chain_end < NEVER or elapsed_at(until) - elapsed_at(border) > _EVIDENCE_S
-        return False if settled else None
-
-
-def _is_trial(span: Span) -> bool:
-    """The trial runner names its goals, and each is an attempt of its own."""
-    return "topic" in span.goals and span.goals["topic"].goal_id is not None
+        self._ended.add(span, successor)

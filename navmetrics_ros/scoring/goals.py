@@ -60,10 +60,11 @@ class GoalBook:
         self._history = history
         self._used_until = dict.fromkeys(_WINDOWS_S, -NEVER)
 
-    def claim(self, span: Span, arrival: int, rivals: list[int]) -> None:
+    def claim(self, span: Span, arrival: int, rivals: list[int], *, joining: bool) -> None:
         """Bind the goals that belong to an action goal first listed at `arrival`.
 
-        `rivals` are the arrivals of the action goals that come just after it.
+        `rivals` are the arrivals of the action goals that come just after it. When `joining`, the
+        data has only just begun.
         """
         self.claim_by_id(span, arrival)
         since, elapsed_at = self._history.look_back(arrival), self._history.odometry.elapsed_at
@@ -78,9 +79,9 @@ class GoalBook:
                 and goal.goal_id is None
                 and abs(elapsed_at(goal.arrival) - now_s) <= window_s
             ]
-            if Flag.start_missed in span.flags:
+            if joining and source == "rosout" and not rivals:
                 # Old log lines come all at once, and the running goal's is the last.
-                offers = offers[-1:] if source == "rosout" else []
+                offers = offers[-1:]
             if goal := _best_offer(offers[-8:], [arrival, *rivals[:7]]):
                 self._used_until[source] = goal.arrival
                 span.goals.setdefault(source, goal)

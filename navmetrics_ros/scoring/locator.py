@@ -12,7 +12,7 @@ from navmetrics_ros.scoring import rigid
 from navmetrics_ros.scoring.frames import Edge, Tree
 from navmetrics_ros.scoring.history import History
 from navmetrics_ros.scoring.observations import Pose
-from navmetrics_ros.scoring.odometry import Track
+from navmetrics_ros.scoring.odometry import LONGEST_STEP_S, Track
 from navmetrics_ros.scoring.series import NEVER
 from navmetrics_ros.settings import Settings
 
@@ -60,7 +60,9 @@ class Locator:
             at_last_pose_s = track.stamps_s[track.index_at(int(odometry.arrivals[-1]))]
             if track.stamps_s[-1] - at_last_pose_s <= _STALE_POSE_S:
                 return odometry
-        return replace(track, elapsed_s=np.maximum.accumulate(track.stamps_s))
+        steps_s = np.diff(track.stamps_s, prepend=track.stamps_s[0])
+        steady = (steps_s > 0) & (steps_s <= LONGEST_STEP_S)
+        return replace(track, elapsed_s=np.cumsum(steps_s * steady))
 
     @cached_property
     def frame(self) -> str:

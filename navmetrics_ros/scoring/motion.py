@@ -22,6 +22,7 @@ _GAP_S = 1.0
 _NOISY_M = 0.005
 _RESET_WINDOW_S = 0.5
 _LOCALISER_DELAY_S = 1.5
+_OLDEST_GOAL_S = 24 * 3600.0
 _LATE_START = 5 * SECOND
 _LATE_END = 2 * SECOND
 _LOST = 10 * SECOND
@@ -124,7 +125,11 @@ def _check_coverage(motion: Motion, span: Span, track: Track) -> None:
     stamped_s = track.stamps_s[-1] - track.stamps_s[0]
     if abs(stamped_s - (track.elapsed_s[-1] - track.elapsed_s[0])) > _GAP_S:
         motion.flags.add(Flag.clock_jump)
-    if span.goal_ids and track.arrivals[0] - span.start.arrival > _LATE_START:
+    # A stamp that is older still is on another clock, and a goal heard on its topic is new.
+    was_running = 1 < track.stamps_s[0] - span.accepted_s < _OLDEST_GOAL_S
+    if (span.accepted_s and was_running and "topic" not in span.goals) or (
+        span.goal_ids and track.arrivals[0] - span.start.arrival > _LATE_START
+    ):
         motion.flags.add(Flag.start_missed)
     silence = span.end.arrival - int(track.arrivals[-1])
     if span.nav2_status is not None and silence > _LATE_END:

@@ -12,7 +12,7 @@ from navmetrics_ros.scoring.series import SECOND, Series
 
 _BACKWARD_S = 1.0
 """A smaller step back is a message out of order, and is dropped."""
-_FORWARD_S = 30.0
+LONGEST_STEP_S = 30.0
 _FASTEST_REPLAY = 100
 """A step forward is a jump of the clock if it also outruns arrival by this factor."""
 
@@ -42,6 +42,10 @@ class Track:
             self.arrivals[rows], self.stamps_s[rows], self.elapsed_s[rows], self.poses[rows]
         )
 
+    def between(self, first: int, last: int) -> Track:
+        """The poses that arrived in [first, last]."""
+        return self[slice(*self.arrivals.searchsorted([first, last + 1]))]
+
     def index_at(self, arrivals: Ints | int) -> Ints:
         """The newest pose received by each arrival, or the first pose if there is none."""
         return np.maximum(self.arrivals.searchsorted(arrivals, "right") - 1, 0)
@@ -63,7 +67,7 @@ class Odometry:
         stamps_s = self._usable_stamps(poses)
         if self._last is not None and self._suspect is None:
             steps_s = stamps_s - np.concatenate(([self._last[1]], stamps_s[:-1]))
-            if steps_s.min() >= 0 and steps_s.max() <= _FORWARD_S:
+            if steps_s.min() >= 0 and steps_s.max() <= LONGEST_STEP_S:
                 self._append(poses.arrivals, stamps_s, poses.values)
                 return []
         return self._add_irregular(poses.arrivals, stamps_s, poses.values)
@@ -118,12 +122,12 @@ class Odometry:
     def _add_irregular(self, arrivals: Ints, stamps_s: Floats, values: Floats) -> list[ClockReset]:
         resets = []
         steps_s = np.diff(stamps_s)
-        breaks = np.flatnonzero((steps_s < 0) | (steps_s > _FORWARD_S)) + 1
+        breaks = np.flatnonzero((steps_s < 0) | (steps_s > LONGEST_STEP_S)) + 1
         for start, end in zip([0, *breaks], [*breaks, len(arrivals)], strict=True):
             for row in range(start, end):
                 arrival, stamp_s = int(arrivals[row]), float(stamps_s[row])
                 if self._is_confirmed_jump(stamp_s, arrival):
-                    resets += self._follow_jump(arrival)
+                    resets += self._follow_jump(arrival - 1)
                 if self._admit(arrival, stamp_s, values[row]):
                     self._append(arrivals[row:end], stamps_s[row:end], values[row:end])
                     break
@@ -143,13 +147,13 @@ class Odometry:
     def _is_off_clock(self, stamp_s: float, arrival: int) -> bool:
         assert self._last is not None
         step_s, waited_s = stamp_s - self._last[1], (arrival - self._last[0]) / SECOND
-        return step_s < -_BACKWARD_S or step_s > max(_FORWARD_S, _FASTEST_REPLAY * waited_s)
+        return step_s < -_BACKWARD_S or step_s > max(LONGEST_STEP_S, _FASTEST_REPLAY * waited_s)
 
     def _is_confirmed_jump(self, stamp_s: float, arrival: int) -> bool:
         return (
             self._suspect is not None
             and self._is_off_clock(stamp_s, arrival)
-            and 0 <= stamp_s - self._suspect[0] <= _FORWARD_S
+            and 0 <= stamp_s - self._suspect[0] <= LONGEST_STEP_S
         )
 
     def _follow_jump(self, arrival: int) -> list[ClockReset]:

@@ -11,7 +11,7 @@ from navmetrics_ros.scoring.observations import Signal
 SAME_EVENT_S = 1.0
 
 
-def readings(history: History, kinds: Collection[str], start: int, end: int) -> list[Signal]:
+def _readings(history: History, kinds: Collection[str], start: int, end: int) -> list[Signal]:
     """Signals of these kinds up to `end`, from early enough to know the state at `start`."""
     since, found = history.look_back(start), []
     for (kind, _), log in history.signals.items():
@@ -44,12 +44,13 @@ def onsets(history: History, signals: list[Signal]) -> list[Signal]:
 
 def events_begun(history: History, kind: str, start: int, end: int) -> list[Signal]:
     """The events that began after `start`. One that was under way belongs to what went before."""
-    found = onsets(history, readings(history, (kind,), start, end))
+    found = onsets(history, _readings(history, (kind,), start, end))
     return [signal for signal in found if signal.arrival > start]
 
 
-def active_during(signals: list[Signal], start: int) -> list[Signal]:
+def active_during(history: History, kinds: Collection[str], start: int, end: int) -> list[Signal]:
     """The signals after `start`, led by those that were being held then."""
+    signals = _readings(history, kinds, start, end)
     before = {signal.sensor: signal for signal in signals if signal.arrival <= start}
     held = [replace(s, arrival=start) for s in before.values() if s.on and s.held]
     return held + [signal for signal in signals if signal.arrival > start]

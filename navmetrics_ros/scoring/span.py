@@ -12,7 +12,8 @@ from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.locator import Locator
-from navmetrics_ros.scoring.observations import Action, Goal
+from navmetrics_ros.scoring.observations import Action, Goal, Pose
+from navmetrics_ros.scoring.odometry import Track
 from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.settings import Settings
 
@@ -44,7 +45,9 @@ class Span:
     action: Action = "navigate_to_pose"
     identity: str = ""
     """What makes it this episode and no other, in any replay."""
-    inherited_end: tuple[float, float] | None = None
+    accepted_s: float = 0.0
+    """When Nav2 accepted the goal, if it may have been running before the data began."""
+    inherited_end: Pose | None = None
     """Where the plan of the goal that it preempted led."""
     flags: set[Flag] = field(default_factory=set)
     end: Border | None = None
@@ -93,7 +96,10 @@ class Scene:
 
     def deadline(self, span: Span, until: int) -> Border | None:
         """Where the span reached the timeout, if it did by then."""
-        track = self.history.odometry.between(span.start.pose, until)
+        return self.deadline_on(self.history.odometry.between(span.start.pose, until))
+
+    def deadline_on(self, track: Track) -> Border | None:
+        """Where a track reaches the timeout, if it does."""
         if not len(track):
             return None
         limit_s = track.elapsed_s[0] + self.settings.timeout

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.scoring import polylines, rigid, signals
+from navmetrics_ros.scoring import incidents, polylines, rigid
 from navmetrics_ros.scoring.episode import Episode, episode_id
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import Target, apart_m, find_target
 from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.motion import Motion, measure_motion
-from navmetrics_ros.scoring.observations import Pose, Signal
+from navmetrics_ros.scoring.observations import Plan, Pose
 from navmetrics_ros.scoring.plans import measure_plans
 from navmetrics_ros.scoring.span import Scene, Span
-
-_SETTLING_IN_S = 0.5
-"""An initial pose this soon after the start was sent for the start."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +43,25 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
     """Measure a span that has ended."""
     assert span.end is not None
     history, settings = scene.history, scene.settings
-    locator = scene.locator(span.start.arrival, span.end.arrival)
+    start, end = span.start.arrival, span.end.arrival
+    locator = scene.locator(start, end)
+    # While TF stands in for odometry, the clock that applies the timeout stands still.
+    deadline = scene.deadline_on(locator.track.between(span.start.pose, span.end.pose))
+    if deadline and deadline.pose < span.end.pose and deadline.arrival < end:
+        span = replace(span, end=deadline, end_reason="timeout", nav2_status=None, rest_s=0.0)
+        return measure_trip(span, scene)
     motion = measure_motion(span, locator, settings)
-    plans = history.plans.between(span.start.arrival + 1, span.end.arrival)
-    target = find_target(span, plans or _plans_just_after(span, history), locator, history)
+    plans = history.plans.between(start + 1, end)
+    late = _plan_just_after(history, end) if span.end_reason == "succeeded" else []
+    target = find_target(span, plans or late, locator, history)
     flags = span.flags | motion.flags | target.flags
 
     fields = _whereabouts(motion, target, locator, flags)
     fields |= _timing(span, motion, settings.timeout)
-    fields |= _collisions(span, history, locator, flags)
-    fields |= _incidents(span, history, motion, flags)
+    fields |= incidents.collisions(history, start, end, locator, flags)
+    fields |= incidents.takeovers(history, start, end, motion.teleports, flags)
+    fields |= incidents.avoidance(history, start, end)
+    fields |= incidents.recoveries(history, start, end, span.goal_ids)
     arrivals = motion.samples.arrivals if motion.samples else np.empty(0, np.int64)
     own = measure_plans(plans, target, locator, arrivals, motion.believed)
     grid = span.grid if locator.frame == locator.map_frame else None
@@ -72,7 +78,6 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
         goal_source=target.source,
         path_length_m=motion.length_m,
         jumps=motion.jumps,
-        recoveries=_recoveries(span, history),
         plans=own.count,
         first_plan_m=polylines.length_m(own.first) if own.count else None,
         plan_deviation_m=own.deviation_m,
@@ -84,8 +89,8 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
     return Trip(
         episode,
         locator.frame,
-        span.start.arrival,
-        span.end.arrival,
+        start,
+        end,
         grid,
         stops,
         believed_start,
@@ -95,19 +100,10 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
     )
 
 
-def _plans_just_after(span: Span, history: History) -> list[Any]:
-    """A goal that is over at once may have its only plan heard a moment outside it."""
-    assert span.end is not None
-    if span.end_reason != "succeeded":
-        return []
-    until = min(
-        [span.end.arrival + SETTLE]
-        + [
-            s.arrival
-            for s in history.statuses.between(span.end.arrival + 1, span.end.arrival + SETTLE)
-        ]
-    )
-    return history.plans.between(span.end.arrival + 1, until)[:1]
+def _plan_just_after(history: History, end: int) -> list[Plan]:
+    """A goal that is reached at once may have its only plan heard a moment after it."""
+    later = history.statuses.between(end + 1, end + SETTLE)
+    return history.plans.between(end + 1, later[0].arrival if later else end + SETTLE)[:1]
 
 
 def _pose(poses: Floats | None, row: int) -> Pose | None:
@@ -152,85 +148,13 @@ def _timing(span: Span, motion: Motion, timeout_s: float) -> dict[str, Any]:
     if motion.samples is None:
         return {}
     duration_s = float(motion.samples.elapsed_s[-1] - motion.samples.elapsed_s[0])
-    assert span.end is not None
-    if (
-        span.end_reason == "timeout"
-        and span.end.pose < span.end.arrival
-        and duration_s > timeout_s - 1
-    ):
+    if span.end_reason == "timeout" and duration_s > timeout_s - 1:
+        # The last pose comes a little before the limit.
         duration_s = timeout_s
     return {
         "start_time": float(motion.samples.stamps_s[0]),
         "duration_s": max(0.0, duration_s - span.rest_s) if motion.complete else None,
     }
-
-
-def _collisions(span: Span, history: History, locator: Locator, flags: set[Flag]) -> dict[str, Any]:
-    assert span.end is not None
-    kind = next(
-        (k for k in ("contact", "scan_contact") if history.has(k, span.end.arrival + SETTLE)), None
-    )
-    if kind is None:
-        flags.add(Flag.no_contact_sensor)
-        return {}
-    if kind == "scan_contact":
-        flags.add(Flag.collisions_estimated)
-    touches = signals.events_begun(history, kind, span.start.arrival, span.end.arrival)
-    faults = signals.readings(
-        history, ("unreadable_contact",), span.start.arrival, span.end.arrival
-    )
-    if signals.active_during(faults, span.start.arrival):
-        flags.add(Flag.contact_unreadable)
-        if not touches:
-            return {}
-    stamps_s = np.array([locator.stamp_at(touch.arrival) for touch in touches])
-    places = locator.best(stamps_s) if touches else None
-    events = tuple(
-        {
-            "time": float(stamps_s[row]) if len(locator.track) else None,
-            "x": None if places is None else float(places[row, 0]),
-            "y": None if places is None else float(places[row, 1]),
-            "sensor": touch.sensor,
-        }
-        for row, touch in enumerate(touches)
-    )
-    return {"collisions": len(events), "collision_events": events}
-
-
-def _incidents(span: Span, history: History, motion: Motion, flags: set[Flag]) -> dict[str, Any]:
-    assert span.end is not None
-    start, end, elapsed_at = span.start.arrival, span.end.arrival, history.odometry.elapsed_at
-    by_hand = signals.active_during(
-        signals.readings(history, ("teleop", "estop"), start, end), start
-    )
-    relocalised = [
-        signal
-        for signal in signals.readings(history, ("initialpose",), start, end)
-        if elapsed_at(signal.arrival) - elapsed_at(start) > _SETTLING_IN_S
-    ]
-    carried = [Signal(arrival, "teleop", "teleport") for arrival in motion.teleports]
-    causes = {
-        Flag.takeover: [signal for signal in by_hand if signal.on],
-        Flag.relocalised: relocalised,
-        Flag.teleport: carried,
-    }
-    flags.update(flag for flag, found in causes.items() if found)
-    fields = {"takeovers": len(signals.onsets(history, by_hand + relocalised + carried))}
-    if history.has("collision_monitor", end + SETTLE):
-        fields["avoidance_events"] = len(signals.events_begun(history, "avoidance", start, end))
-        fields["sensor_faults"] = len(signals.events_begun(history, "sensor_fault", start, end))
-    return fields
-
-
-def _recoveries(span: Span, history: History) -> int | None:
-    assert span.end is not None
-    counts = [
-        series.between(span.start.arrival, span.end.arrival + SETTLE)[1]
-        for goal_id in span.goal_ids
-        if (series := history.feedback.get(goal_id))
-    ]
-    lasts = [int(rows[-1, 0]) for rows in counts if len(rows)]
-    return sum(lasts) if lasts else None
 
 
 def _stops(

@@ -68,7 +68,9 @@ def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
         timed_out=attempt.verdict == "timeout",
         flags=(Flag.no_odometry.name, Flag.no_pose.name),
     )
-    trip = Trip(episode, attempt.frame, 0, 0, None, None, None, np.empty((0, 3)), (), np.empty((0, 2)))
+    trip = Trip(
+        episode, attempt.frame, 0, 0, None, None, None, np.empty((0, 3)), (), np.empty((0, 2))
+    )
     return score(trip, settings)
 
 

@@ -57,6 +57,18 @@ def test_a_refused_newcomer_takes_nothing():
     assert (episode.path_length_m, episode.success) == (approx(4), True)
 
 
+@pytest.mark.parametrize(("code", "reason"), [(ABORTED, "aborted"), (SUCCEEDED, "succeeded")])
+def test_a_preemptor_that_ends_in_the_same_array_still_counts(code, reason):
+    run = running().drive(1, 0).goal(1, 0.1).status({A: EXECUTING, B: EXECUTING})
+    assert endings(run.status({A: ABORTED, B: code}).score()) == [(A, "preempted"), (B, reason)]
+
+
+def test_a_status_stamp_on_another_clock_is_no_missed_start():
+    run = Scenario().wait(1).goal(2, 0).say(STATUS, m.status([(A, EXECUTING, 7.0)])).drive(2, 0)
+    episode = run.say(STATUS, m.status([(A, SUCCEEDED, 7.0)])).only()
+    assert (episode.spl, episode.flags) == (approx(1), ("no_contact_sensor",))
+
+
 def test_the_other_navigator_is_refused_too():
     run = running().drive(1, 0).status({B: EXECUTING}, topic=THROUGH_STATUS)
     run.status({B: ABORTED}, topic=THROUGH_STATUS).drive(4, 0).status({A: SUCCEEDED})

@@ -1,5 +1,8 @@
 """Results depend neither on batch boundaries nor on the order of neighbouring messages."""
 
+import json
+import os
+import random
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -14,10 +17,11 @@ from navmetrics_ros.bags.observing import RecordedRun
 from navmetrics_ros.bags.recording import open_recording
 from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.observations import Feedback, Poses
+from navmetrics_ros.scoring.scorer import score
 from navmetrics_ros.settings import Settings
 from support import messages as m
 from support.data import SAMPLE
-from support.scenario import ABORTED, EXECUTING, STATUS, SUCCEEDED, Scenario
+from support.scenario import ABORTED, EXECUTING, STATUS, SUCCEEDED, THROUGH_STATUS, Scenario
 
 
 def observe(bag, options):
@@ -105,3 +109,58 @@ def test_topics_may_be_half_a_second_out_of_step(delays_s):
         ("preempted", (4, 0, 0), approx(3), approx(1), 1, 0),
         ("succeeded", (1, 2, 0), approx(0), approx(2), 0, 1),
     ]
+
+
+def chaos(seed):
+    """Everything that can happen, in no sensible order."""
+    chance, run, listed = random.Random(seed), Scenario(hz=10), {}
+
+    def somewhere():
+        return chance.choice([0, 1, 1.01, 2]), chance.choice([0, 1])
+
+    def change_status():
+        listed[chance.randrange(4)] = chance.choice([2, 2, 2, 3, 4, 5, 6])
+        listed.pop(chance.randrange(12), None)
+        run.status(listed, topic=chance.choice([STATUS] * 5 + [THROUGH_STATUS]))
+
+    def command():
+        name = chance.choice(["end_episode", "takeover", "timeout", "server_lost"])
+        run.say("/navmetrics/command", m.string(f'{{"name": "{name}"}}'))
+
+    def change(name, *values):
+        return lambda: setattr(run, name, chance.choice(values))
+
+    acts = [
+        lambda: run.wait(chance.choice([0.1, 0.1, 1, 3, 12])),
+        lambda: run.drive(*somewhere(), speed=1),
+        lambda: run.jump(*somewhere()),
+        lambda: run.goal(*somewhere(), frame=chance.choice(["map", "odom", "base_link", "", "x"])),
+        lambda: run.log_goal(*somewhere()),
+        lambda: run.plan(somewhere()),
+        lambda: run.say("/bumper", m.boolean(chance.random() < 0.5)),
+        lambda: run.say("/amcl_pose", m.pose_with_covariance(run.t, *somewhere())),
+        lambda: run.say("/truth", m.pose_stamped(run.t, run.x, run.y)),
+        lambda: setattr(run, "t", max(0, run.t + chance.choice([-50, -0.5, 2, 1000]))),
+        change("correction", None, (0, 0, 0), (0.3, 0, 1)),
+        change("odom_frame", "odom", "odom", None),
+        command,
+        *[change_status] * 4 * (seed % 2),
+    ]
+    run.wait(0.2).say("/truth", m.pose_stamped(run.t, 0, 0))
+    for _ in range(80):
+        chance.choice(acts)()
+    run.odom_frame = "odom"
+    return run.wait(0.3)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NAVMETRICS_CHAOS", "24"))))
+def test_chaos_gives_sane_records_whatever_the_batches(seed, tmp_path):
+    chosen = Settings(timeout=20, rest_timeout=8, ground_truth_topic="truth" * (seed % 3 == 0))
+    observations = observe(chaos(seed).write(tmp_path / "bag"), chosen)
+    whole = in_batches(observations, chosen, [])
+    assert in_batches(observations, chosen, np.linspace(0, 1, 60)) == whole
+    for trip in Evaluator(chosen).feed(observations, 2**61):
+        episode = score(trip, chosen).episode
+        json.dumps(episode.to_dict(), allow_nan=False)
+        assert 0 <= (episode.spl or 0) <= 1
+        assert 0 <= (episode.duration_s or 0) <= 20.001

@@ -118,6 +118,13 @@ def test_tf_takes_over_from_odometry_that_stops():
     assert (episode.ne_m, episode.path_length_m) == (approx(0), approx(4, abs=0.03))
 
 
+def test_the_timeout_holds_while_tf_stands_in():
+    run = Scenario().wait(1).goal(9, 0).status({1: EXECUTING}).drive(1, 0)
+    run.odom_frame = None
+    episode = run.drive(9, 0).status({1: SUCCEEDED}).only(timeout=10)
+    assert (episode.end_reason, episode.ne_m) == ("timeout", approx(4, abs=0.03))
+
+
 def test_with_neither_odometry_nor_tf_nothing_is_invented():
     run = Scenario().wait(1).goal(9, 0).status({1: EXECUTING}).drive(1, 0)
     run.odom_frame = run.correction = None

@@ -1,0 +1,83 @@
+"""What befell the robot between two arrivals: collisions, help and avoidance.
+
+Each function gives fields of the episode, and adds to its flags.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from navmetrics_ros.scoring import signals
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.history import SETTLE, History
+from navmetrics_ros.scoring.locator import Locator
+from navmetrics_ros.scoring.observations import Signal
+
+_SETTLING_IN_S = 0.5
+"""An initial pose this soon after the start was sent for the start."""
+
+
+def collisions(
+    history: History, start: int, end: int, locator: Locator, flags: set[Flag]
+) -> dict[str, Any]:
+    """By contact sensors, or failing those by the laser; with neither, unknown."""
+    kind = next((k for k in ("contact", "scan_contact") if history.has(k, end + SETTLE)), None)
+    if kind is None:
+        flags.add(Flag.no_contact_sensor)
+        return {}
+    if kind == "scan_contact":
+        flags.add(Flag.collisions_estimated)
+    touches = signals.events_begun(history, kind, start, end)
+    if signals.active_during(history, ("unreadable_contact",), start, end):
+        flags.add(Flag.contact_unreadable)
+        if not touches:
+            return {}
+    stamps_s = np.array([locator.stamp_at(touch.arrival) for touch in touches])
+    places = locator.best(stamps_s) if touches else None
+    events = tuple(
+        {
+            "time": float(stamps_s[row]) if len(locator.track) else None,
+            "x": None if places is None else float(places[row, 0]),
+            "y": None if places is None else float(places[row, 1]),
+            "sensor": touch.sensor,
+        }
+        for row, touch in enumerate(touches)
+    )
+    return {"collisions": len(events), "collision_events": events}
+
+
+def takeovers(
+    history: History, start: int, end: int, teleports: list[int], flags: set[Flag]
+) -> dict[str, Any]:
+    """Driving by hand, relocalising and carrying, which count as one when they come together."""
+    elapsed_at = history.odometry.elapsed_at
+    by_hand = signals.active_during(history, ("teleop", "estop"), start, end)
+    relocalised = [
+        signal
+        for signal in signals.active_during(history, ("initialpose",), start, end)
+        if elapsed_at(signal.arrival) - elapsed_at(start) > _SETTLING_IN_S
+    ]
+    carried = [Signal(arrival, "teleop", "teleport") for arrival in teleports]
+    causes = {Flag.takeover: by_hand, Flag.relocalised: relocalised, Flag.teleport: carried}
+    flags.update(flag for flag, found in causes.items() if any(each.on for each in found))
+    return {"takeovers": len(signals.onsets(history, by_hand + relocalised + carried))}
+
+
+def avoidance(history: History, start: int, end: int) -> dict[str, Any]:
+    """What the collision monitor did, if there is one."""
+    if not history.has("collision_monitor", end + SETTLE):
+        return {}
+    return {
+        "avoidance_events": len(signals.events_begun(history, "avoidance", start, end)),
+        "sensor_faults": len(signals.events_begun(history, "sensor_fault", start, end)),
+    }
+
+
+def recoveries(history: History, start: int, end: int, goal_ids: list[str]) -> dict[str, Any]:
+    """Nav2's own count in the last feedback of each goal, since preemption resets it."""
+    logs = filter(None, map(history.feedback.get, goal_ids))
+    counts = [log.between(start, end + SETTLE)[1] for log in logs]
+    lasts = [int(rows[-1, 0]) for rows in counts if len(rows)]
+    return {"recoveries": sum(lasts)} if lasts else {}
