@@ -1,5 +1,6 @@
 """The test tiers, and the isolation that every test gets. See docs/testing.md."""
 
+import logging
 import os
 import sys
 from collections import Counter, defaultdict
@@ -8,6 +9,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Under colcon a plugin imports `launch`, whose loggers do not propagate.
+logging.setLoggerClass(logging.Logger)
 
 TESTS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TESTS))  # pytest 6 has no `pythonpath` setting.

@@ -1,6 +1,5 @@
 """`navmetrics doctor BAG`, on one healthy run with one thing broken at a time."""
 
-import logging
 import re
 
 import numpy as np
@@ -67,10 +66,7 @@ def run(*arguments):
 
 
 @pytest.fixture
-def doctor(tmp_path, monkeypatch):
-    # Under colcon, pytest imports `launch`, after which new loggers do not propagate.
-    monkeypatch.setattr(logging.getLogger("navmetrics_ros.messages.decoder"), "propagate", True)
-
+def doctor(tmp_path):
     def examine(changes=(), *flags, topics=None):
         rows = [
             (round((EPOCH_S + t) * 1e3) * 10**6, topic, *message)
