@@ -125,21 +125,6 @@ def compare_study(
     )
 
 
-def side_figures(
-    side: Side, labels: Sequence[str]
-) -> tuple[dict[str, Estimate], dict[str, dict[str, Estimate]]]:
-    """What `compare` gives for one side: over all groups, and for each."""
-    parts = side.split(labels)
-    samples = {name: {m: part.sample(m) for m in MEASURES} for name, part in parts.items()}
-    groups = {
-        name: {m.key: estimate(each[m], m) for m in MEASURES} for name, each in samples.items()
-    }
-    if len(groups) == 1:
-        return next(iter(groups.values())), groups
-    pooled = {m: Sample.joined([each[m].by_route() for each in samples.values()]) for m in MEASURES}
-    return {m.key: estimate(pooled[m], m) for m in MEASURES}, groups
-
-
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts run_2 before run_10."""
     parts = re.findall(r"([0-9]+)|([^0-9]+)", name)

@@ -11,7 +11,6 @@ class Measure:
 
     key: str
     name: str
-    meaning: str
     field: str
     """The attribute of `Episode` whose mean this is."""
     share: bool
@@ -27,36 +26,11 @@ class Measure:
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
 
-NE = Measure(
-    "ne_m",
-    "NE",
-    "navigation error",
-    "ne_m",
-    share=False,
-    counted=False,
-    higher_is_better=False,
-    unit="m",
-)
-SR = Measure("sr", "SR", "success rate", "success", share=True, counted=True, higher_is_better=True)
-SPL = Measure(
-    "spl", "SPL", "success by path length", "spl", share=True, counted=False, higher_is_better=True
-)
-IR = Measure(
-    "ir",
-    "IR",
-    "intervention rate",
-    "intervention",
-    share=True,
-    counted=True,
-    higher_is_better=False,
-)
+NE = Measure("ne_m", "NE", "ne_m", share=False, counted=False, higher_is_better=False, unit="m")
+SR = Measure("sr", "SR", "success", share=True, counted=True, higher_is_better=True)
+SPL = Measure("spl", "SPL", "spl", share=True, counted=False, higher_is_better=True)
+IR = Measure("ir", "IR", "intervention", share=True, counted=True, higher_is_better=False)
 COLLISIONS = Measure(
-    "collisions",
-    "Collisions",
-    "per episode",
-    "collisions",
-    share=False,
-    counted=True,
-    higher_is_better=False,
+    "collisions", "Collisions", "collisions", share=False, counted=True, higher_is_better=False
 )
 MEASURES = (NE, SR, SPL, IR, COLLISIONS)

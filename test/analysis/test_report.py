@@ -6,11 +6,11 @@ import pytest
 
 from navmetrics_ros import Paths, load_map
 from navmetrics_ros.analysis.report.content import gather
-from navmetrics_ros.analysis.report.outcomes import success_rates
+from navmetrics_ros.analysis.report.outcomes import route_weights, success_rates
 from navmetrics_ros.analysis.report.scenes import load_drives, load_scenes
 from navmetrics_ros.scoring.scorer import Scored
 from support.cli import navmetrics, refusal
-from support.studies import AWKWARD, OFFICE, on_route, write_folder, write_office_study
+from support.studies import AWKWARD, OFFICE, labelled, on_route, write_folder, write_office_study
 
 PLANNERS = (*AWKWARD, "$\\bad{$")
 
@@ -136,3 +136,46 @@ def test_folders_are_grouped_by_label(study):
 def test_success_against_radius_is_strict():
     episodes = [on_route(0, ne_m=ne_m) for ne_m in (0.1, 0.2, 0.5, None)]
     assert success_rates(episodes, np.array([0.1, 0.2, 0.21, 9])).tolist() == [0, 0.25, 0.5, 0.75]
+
+
+def test_the_radius_curve_passes_through_the_stated_rate(tmp_path):
+    failures = [replace(on_route(1, ne_m=0.5), episode_id=f"ep{trial}") for trial in range(3)]
+    uneven = write_folder(tmp_path / "uneven", [on_route(0), *failures])
+    run, _ = gather([uneven, write_folder(tmp_path / "even", [on_route(0), on_route(1)])]).runs
+    rates = success_rates(run.episodes, np.array([0.2]), route_weights(run, ()))
+    assert rates[0] == pytest.approx(run.figures["sr"].mean) == 0.5
+
+
+def test_folders_that_cannot_be_compared_are_not_pooled_by_a_label(tmp_path):
+    a = write_folder(tmp_path / "a", labelled([on_route(0)], planner="x"))
+    b = write_folder(tmp_path / "b", labelled([on_route(0, ne_m=2, robot_radius=0.5)], planner="x"))
+    runs = gather([a, b], by=["planner"]).runs
+    assert {run.name: run.figures["sr"].mean for run in runs} == {"a: x": 1, "b: x": 0}
+
+
+@pytest.mark.parametrize(
+    ("fields", "warning"),
+    [
+        ({"robot_radius": 0.5}, "different robot_radius"),
+        ({"success_radius": 0.5}, "differ in success radius"),
+        ({"pose_source": "ground_truth", "ne_estimated_m": 0.1}, "source of their poses"),
+        ({"shortest_path_source": "nav2"}, "source of l"),
+    ],
+)
+def test_pooled_and_unlike_folders_are_named(tmp_path, fields, warning):
+    episodes = labelled([on_route(0), on_route(1), on_route(2, **fields)], planner="x")
+    folders = [write_folder(tmp_path / at, [e]) for at, e in zip("abc", episodes, strict=True)]
+    unlike, pooled, *_ = gather(folders, by=["planner"]).notes
+    assert warning in unlike
+    assert pooled == "x: The figures pool a, b and c."
+    assert gather(folders[:1]).notes == []
+
+
+def test_an_id_that_two_folders_share_keeps_each_path(tmp_path):
+    for y in (1, 2):
+        paths = Paths(np.array([[0.0, 0, y], [1, 1, y]]), np.empty((0, 2)), np.empty((0, 2)))
+        episode = replace(on_route(y), episode_id="ep0")
+        write_folder(tmp_path / str(y), [Scored(episode, paths, None)])
+    real = write_folder(tmp_path / "real", [on_route(1)])
+    drives = load_drives(gather([], sim=[tmp_path / "1", tmp_path / "2"], real=[real]))
+    assert [drive.tracks[0][0, 1] for drive in drives[:2]] == [1, 2]

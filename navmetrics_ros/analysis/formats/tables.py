@@ -111,12 +111,12 @@ def agreement_table(comparison: Comparison) -> Table:
     return Table(title, ("Metric", "Methods", "SRCC", "MMRV"), rows)
 
 
-def routes_table(comparison: Comparison, *, limit: int | None = None) -> Table:
+def routes_table(comparison: Comparison) -> Table:
     """The routes where the sides disagree most."""
     shown = (SR, SPL, NE)
     rows = [
         (each.route, *(f"{number(each.a[m.key])} / {number(each.b[m.key])}" for m in shown))
-        for each in comparison.disagreements[:limit]
+        for each in comparison.disagreements
     ]
     title = f"Routes that disagree most ({' / '.join(comparison.names)})"
     return Table(title, ("Route", *(measure.title for measure in shown)), rows)

@@ -18,7 +18,7 @@ from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.estimates import Estimate
 from navmetrics_ros.analysis.measures import MEASURES, SPL, SR, Measure
 from navmetrics_ros.analysis.report.content import MOST_RUNS, Report, Run
-from navmetrics_ros.analysis.report.outcomes import outcome, success_rates
+from navmetrics_ros.analysis.report.outcomes import outcome, route_weights, success_rates
 from navmetrics_ros.analysis.report.style import INK, MUTED, RULE, look
 from navmetrics_ros.analysis.wording import printable
 
@@ -82,7 +82,7 @@ def line_style(run: int) -> dict[str, Any]:
 def charts_of(report: Report) -> Iterator[Chart]:
     """The charts that this report has data for."""
     runs = [each for each in enumerate(report.runs) if each[1].episodes][:MOST_RUNS]
-    yield Chart("success_radius", "Success against radius", partial(_radius, runs))
+    yield Chart("success_radius", "Success against radius", partial(_radius, report, runs))
     yield Chart("failures", "Why episodes failed", partial(_failures, runs))
     if (found := report.comparison) and len(found.groups) <= _MOST_GROUPS:
         yield Chart("gap", "The gap in SR and SPL", partial(_gaps, found))
@@ -94,16 +94,17 @@ def charts_of(report: Report) -> Iterator[Chart]:
                 yield Chart(measure.key, title, partial(_means, found, measure))
 
 
-def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
+def _radius(report: Report, runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
     axes = figure.subplots()
     used_m = sorted({episode.success_radius for _, run in runs for episode in run.episodes})
     radii_m = np.linspace(0, max(1.0, 2 * used_m[-1]), 401)
     for index, run in runs:
-        rates = success_rates(run.episodes, radii_m)
+        weights = route_weights(run, report.by) if report.comparison else None
+        rates = success_rates(run.episodes, radii_m, weights)
         axes.step(radii_m, rates, where="post", label=label(run.name), **line_style(index))
     for radius_m in used_m:
         axes.axvline(radius_m, color=MUTED, linewidth=0.8, linestyle=":")
-    axes.set(xlabel="Success radius (m)", ylabel="Share of episodes that succeed")
+    axes.set(xlabel="Success radius (m)", ylabel="Success rate")
     axes.set(xlim=(0, radii_m[-1]), ylim=(0, 1.03))
     axes.grid(axis="y")
     axes.legend(loc="best")

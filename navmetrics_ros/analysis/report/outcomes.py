@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from navmetrics_ros.analysis.report.content import Run
+from navmetrics_ros.analysis.runs import group_name
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.results.summary import NEAR_MISS_M
 from navmetrics_ros.scoring.episode import Episode
@@ -26,10 +29,21 @@ def outcome(episode: Episode) -> str:
     return "near miss" if near else "stopped short"
 
 
-def success_rates(episodes: Sequence[Episode], radii_m: Floats) -> Floats:
+def success_rates(
+    episodes: Sequence[Episode], radii_m: Floats, weights: Sequence[float] | None = None
+) -> Floats:
     """The share of the episodes that would succeed at each radius. Unknown ones never do."""
-    needed_m = np.sort([_radius_needed_m(episode) for episode in episodes])
-    return np.searchsorted(needed_m, radii_m, side="left") / len(episodes)
+    needed_m = np.array([_radius_needed_m(episode) for episode in episodes])
+    shares = None if weights is None else np.array(weights)
+    return np.array([np.average(needed_m < radius_m, weights=shares) for radius_m in radii_m])
+
+
+def route_weights(run: Run, by: Sequence[str]) -> list[float]:
+    """Each episode's weight in a comparison: routes count alike, and so do the groups on each."""
+    cells = [(route, group_name(e, by)) for route, e in zip(run.routes, run.episodes, strict=True)]
+    trials = Counter(cells)
+    groups = Counter(route for route, _ in trials)
+    return [1 / (trials[cell] * groups[cell[0]]) for cell in cells]
 
 
 def _radius_needed_m(episode: Episode) -> float:

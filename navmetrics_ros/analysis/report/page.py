@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from navmetrics_ros import __version__
 from navmetrics_ros.analysis import wording
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.analysis.measures import MEASURES
+from navmetrics_ros.analysis.measures import MEASURES, SR
 from navmetrics_ros.analysis.report import style, svg
 from navmetrics_ros.analysis.report.charts import charts_of
 from navmetrics_ros.analysis.report.content import Report
@@ -53,6 +53,7 @@ def render_page(report: Report) -> str:
             (chart.title, svg.data_url(chart.render(["svg"])[0], "svg+xml"))
             for chart in charts_of(report)
         ],
+        headline=_headline(report),
         flags=_flags(report),
         settings=_settings(report),
         **_answer(report),
@@ -63,10 +64,14 @@ def _answer(report: Report) -> dict[str, object]:
     """The opening sentence, the cards' rows, and the tables below them."""
     if found := report.comparison:
         found = replace(found, disagreements=found.disagreements[:_WORST_ROUTES])
+        first, second, gap = tables.rows_of(found.overall, found.names)
+        paired = found.overall.gap[SR.key].routes
+        if paired and paired < len({route for run in report.runs for route in run.routes}):
+            gap = replace(gap, name=f"gap on {wording.count_of(paired, 'shared route')}")
         return {
             "verdict": tables.verdict(found),
             "caption": f"{tables.caption(found)} A shaded gap is beyond noise.",
-            "cards": tables.rows_of(found.overall, found.names),
+            "cards": (first, second, gap),
             "blocks": tables.blocks(found) if found.by else [],
             "side_tables": tables.side_tables(found),
         }
@@ -81,6 +86,13 @@ def _answer(report: Report) -> dict[str, object]:
         "blocks": [] if len(rows) < 3 else [("", rows)],
         "side_tables": [],
     }
+
+
+def _headline(report: Report) -> str:
+    if len(report.runs) > 2:
+        return f"{len(report.runs)} runs, side by side."
+    rates = [f"{wording.value_text(run.figures[SR.key])} in {run.name}" for run in report.runs]
+    return f"The success rate is {wording.listed(rates)}."
 
 
 def _flags(report: Report) -> list[tuple[str, str, list[int]]]:

@@ -81,9 +81,9 @@ def load_drives(report: Report) -> list[Drive]:
     stride = math.ceil(sum(len(run.episodes) for run in report.runs) / MOST_EPISODES)
     read, drives = cache(load_paths), list[Drive]()
     for index, run in enumerate(report.runs):
-        paths = {key: each for folder in run.folders for key, each in read(folder).items()}
-        for episode, route in zip(run.episodes[::stride], run.routes[::stride], strict=True):
-            found = paths.get(episode.episode_id)
+        rows = list(zip(run.homes, run.episodes, run.routes, strict=True))
+        for home, episode, route in rows[::stride]:
+            found = read(home).get(episode.episode_id)
             geometry = (_tracks(found), found.reference) if found else ([], np.empty((0, 2)))
             names = group_name(episode, report.by), report.route_names[route]
             drives.append(Drive(len(drives) + 1, index, *names, episode, *geometry))
