@@ -53,7 +53,7 @@ node = rclpy.create_node(sys.argv[1])
 for pair in sys.argv[2:]:
     topic, type_name = pair.split("=")
     node.create_subscription(message_class(type_name), topic, lambda message: None, 100)
-rclpy.spin(node) if sys.argv[1] == "ordinary" else time.sleep(1e6)
+rclpy.spin(node) if "ordinary" in sys.argv[1] else time.sleep(1e6)
 """
 
 
@@ -161,14 +161,15 @@ class Bench:
 def cpu_case(case, options):
     run = bag.Run(options.seconds + SETTLE_S, bag.PROFILES["busy"], options.seed, options.map)
     topics = [bag.ODOM] if case == "odom" else [topic for topic in TYPES if topic != bag.CAMERA]
-    busy = [topic for topic in BUSY if topic in topics]
     with ExitStack() as stack:
         bench = Bench(stack, topics)
         processes = {
-            "ordinary": listener(stack, "ordinary", busy),
+            "ordinary": listener(stack, "ordinary", BUSY),
             "ours": bench.ours,
-            "DDS alone": listener(stack, "asleep", [topic for topic in busy if topic != CLOCK]),
+            "DDS alone": listener(stack, "asleep", BUSY[:3]),
         }
+        if case == "odom":
+            processes["ordinary, one subscription"] = listener(stack, "ordinary_one", topics)
         marks = []
         for now_s in bench.play(with_extras(run, clock_hz=1000, slam=case == "slam"), rate=1):
             if now_s >= (SETTLE_S, run.duration_s)[len(marks)]:
@@ -177,10 +178,9 @@ def cpu_case(case, options):
                     break
         (first_s, before), (last_s, after) = marks
         shares = {name: (after[name] - before[name]) / (last_s - first_s) for name in processes}
-        print(
-            f"{case}: " + ", ".join(f"{name} {share:.2%}" for name, share in shares.items()), end=""
-        )
-        print(f" of a core; ordinary / ours = {shares['ordinary'] / shares['ours']:.1f}")
+        print(f"{case}:")
+        for name, share in shares.items():
+            print(f"  {name}: {share:.2%} of a core, {share / shares['ours']:.1f} times ours")
         print(f"  peak memory {peak_mb(bench.ours):.0f} MB")
         bench.conclude()
 
