@@ -9,7 +9,7 @@ import numpy as np
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.reading import load_results
-from navmetrics_ros.scoring.episode import Episode, episode_id
+from navmetrics_ros.scoring.episode import EndReason, Episode, episode_id
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.scorer import Scored, score
 from navmetrics_ros.scoring.trip import Trip
@@ -19,6 +19,7 @@ from navmetrics_ros.trials.schedule import FINISHED
 
 _LOG = logging.getLogger(__name__)
 _OVERRUN_S = 2.0
+_FAILURES: dict[str | None, EndReason] = {"aborted": "aborted", "timeout": "timeout"}
 
 
 def repair_record(log: AttemptLog, settings: Settings) -> None:
@@ -51,19 +52,13 @@ def repair_record(log: AttemptLog, settings: Settings) -> None:
 def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
     """A failure with no measurements. One that the robot brought on itself settles the trial."""
     episode = Episode(
-        episode_id(f"{attempt.goal_id} unmeasured"),
+        _unmeasured_id(attempt),
         goal_id=attempt.goal_id,
         labels=attempt.labels,
         start_time=attempt.sent_s,
         goal=attempt.goal if attempt.frame == (settings.map_frame or "map") else None,
         goal_source="topic",
-        end_reason=(
-            "aborted"
-            if attempt.verdict == "aborted"
-            else "timeout"
-            if attempt.verdict == "timeout"
-            else "interrupted"
-        ),
+        end_reason=_FAILURES.get(attempt.verdict, "interrupted"),
         nav2_status=None if attempt.verdict == "timeout" else attempt.verdict,
         timed_out=attempt.verdict == "timeout",
         flags=(Flag.no_odometry.name, Flag.no_pose.name),
@@ -74,13 +69,17 @@ def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
     return score(trip, settings)
 
 
+def _unmeasured_id(attempt: Attempt) -> str:
+    return episode_id(f"{attempt.goal_id} unmeasured")
+
+
 def _note(attempt: Attempt, episode: Episode) -> str | None:
     if not attempt.scored:
         return "A drive to a start, which an evaluator that began during it took for a goal."
     name = f"Route {attempt.labels['route']}, trial {attempt.labels['trial']}"
     if episode.end_reason not in FINISHED or "route" not in episode.labels:
         return f"{name} was cut off in attempt {attempt.labels['attempt']}."
-    if episode.episode_id == episode_id(f"{attempt.goal_id} unmeasured"):
+    if episode.episode_id == _unmeasured_id(attempt):
         return f"{name} failed while no evaluator was measuring."
     if (episode.duration_s or 0.0) > attempt.timeout_s + _OVERRUN_S:
         return f"{name} ran past the timeout of {attempt.timeout_s:g} s, with no runner to stop it."

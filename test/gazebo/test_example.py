@@ -19,6 +19,8 @@ from geometry_msgs.msg import Twist
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
 from ros_gz_interfaces.msg import Contacts
+from std_msgs.msg import String
+from unique_identifier_msgs.msg import UUID
 
 from navmetrics_ros.results.reading import load_results
 from support.data import SAMPLE
@@ -45,7 +47,7 @@ class Simulation:
         self.launch = spawn(
             [
                 *("ros2", "launch", "navmetrics_ros", "gazebo.launch.py", "headless:=true"),
-                *(f"map:={MAP}", f"out:={self.out}", "x:=2.0", "y:=4.5", "record:=true"),
+                *(f"map:={MAP}", f"out:={self.out}", "x:=2.0", "y:=4.5"),
             ]
         )
         self.launch.wait_for_log("Ready: everything that scoring needs", timeout_s=SLOW_S / 3)
@@ -139,11 +141,15 @@ def test_a_wall_is_one_collision_and_the_floor_none(simulation, ros):
     client = ActionClient(ros.node, NavigateToPose, "navigate_to_pose")
     assert client.wait_for_server(60)
     wheels = ros.node.create_publisher(Twist, "cmd_vel", 1)
+    goals = ros.node.create_publisher(String, "navmetrics/goal", 1)
     floor, wall = touches(ros, "ground_plane"), touches(ros, "walls")
 
     def send():
         time.sleep(1)
-        future = client.send_goal_async(goal)
+        name = uuid.uuid4()
+        told = {"poses": [[1.0, 4.5]], "frame": "map", "goal_id": name.hex}
+        goals.publish(String(data=json.dumps(told)))
+        future = client.send_goal_async(goal, goal_uuid=UUID(uuid=list(name.bytes)))
         wait_until(future.done)
         return future.result() if future.result().accepted else None
 

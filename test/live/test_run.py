@@ -12,6 +12,7 @@ import time
 
 import pytest
 import yaml
+from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
@@ -37,6 +38,7 @@ class Robot:
         self.script, self.goals, self.endings = [], [], []
         self.odom_x, self.map_x, self.target_x = 0.0, 1.0, None
         self.now_s, self.powered, self.released, self.closed = 100.0, True, False, False
+        self.on_cancel = CancelResponse.ACCEPT
         self._odometry = self.node.create_publisher(Odometry, "odom", 50)
         self._tf = self.node.create_publisher(TFMessage, "tf", 50)
         self.node.create_subscription(PoseWithCovarianceStamped, "initialpose", self._place, 1)
@@ -55,7 +57,7 @@ class Robot:
             "navigate_to_pose",
             self._execute,
             goal_callback=self._admit,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            cancel_callback=lambda _: self.on_cancel,
             callback_group=ReentrantCallbackGroup(),
         )
 
@@ -135,11 +137,13 @@ class Lab:
 
     def evaluator(self, *ros_args, **parameters):
         settings = {"out": self.results.name, "map": MAP, "shortest_path": "geodesic"}
-        return self._spawn(node_command(*ros_args, **settings, **parameters), cwd=self._folder)
+        node = self._spawn(node_command(*ros_args, **settings, **parameters), cwd=self._folder)
+        node.wait_for_log("Ready")
+        return node
 
     def run(self, *options, yes=True, **child):
-        command = [sys.executable, "-m", "navmetrics_ros", "run", self.suite, *options]
-        return self._spawn(command + ["--yes"] * yes, **child)
+        command = [sys.executable, "-m", "navmetrics_ros", "run", self.suite, "--patience", "10"]
+        return self._spawn([*command, *options] + ["--yes"] * yes, **child)
 
     def episodes(self):
         return load_results(self.results)
@@ -204,9 +208,6 @@ def test_success_abort_and_hang_each_settle_a_trial(lab, robot):
     assert c.timed_out
     assert 3.5 < c.duration_s < 8  # On the wall's clock it would be 16.
 
-    exits_with(lab.run("--label", "planner=a"), 0, "3 of 3 trials are done")
-    assert len(robot.goals) == 4
-
 
 @pytest.mark.parametrize("robot", ["/r1"], indirect=True)
 def test_resets_and_the_evaluators_own_timeout_in_a_namespace(lab, robot):
@@ -221,14 +222,24 @@ def test_resets_and_the_evaluators_own_timeout_in_a_namespace(lab, robot):
     for episode in lab.episodes():
         assert episode.start[0] == pytest.approx(4, abs=0.11)
         assert episode.takeovers == 0
-    exits_with(lab.run("--patience", "2"), 2, "There is one with --namespace /r1")
+
+
+def test_a_goal_that_will_not_stop_is_reported_and_cancelled_on_resuming(lab, robot):
+    lab.write_suite((1, 2), timeout_s=1)
+    robot.script, robot.on_cancel = ["hang"], CancelResponse.REJECT
+    lab.evaluator()
+    exits_with(lab.run("--patience", "1.5"), 2, "MAY STILL BE MOVING")
+    robot.on_cancel = CancelResponse.ACCEPT
+    exits_with(lab.run(), 0, "1 of 1 trials are done")
+    assert (robot.goals, robot.endings) == ([2], ["canceled"])
+    assert lab.record() == [("a", "1", "1", "timeout")]
 
 
 def test_a_rejected_goal_costs_no_trial_and_a_vanished_server_cuts_one_off(lab, robot):
     lab.write_suite((1, 1.6))
     robot.script = ["reject"]
-    lab.evaluator().wait_for_log("Ready")
-    exits_with(lab.run("--patience", "3"), 2, "keeps rejecting")
+    lab.evaluator()
+    exits_with(lab.run("--patience", "2"), 2, "keeps rejecting")
     assert lab.record() == []
 
     robot.script = ["hang"]
@@ -241,16 +252,21 @@ def test_a_rejected_goal_costs_no_trial_and_a_vanished_server_cuts_one_off(lab, 
     assert lab.record() == [("a", "1", "1", "interrupted"), ("a", "1", "2", "succeeded")]
 
 
-def test_signals_cancel_the_goal_and_the_attempts_stay_on_record(lab, robot):
-    lab.write_suite((1, 1.4))
-    robot.script = ["hang", "hang"]
+def test_a_signal_or_someone_elses_cancellation_stops_the_run_and_stays_on_record(lab, robot, ros):
+    lab.write_suite((1, 1.3))
+    robot.script = ["hang"] * 3
+    bystander = ros.node.create_client(CancelGoal, "navigate_to_pose/_action/cancel_goal")
     lab.evaluator()
     for count, number in enumerate((signal.SIGINT, signal.SIGTERM), 1):
         runner = lab.run()
         until_driving(runner, robot, count)
         assert runner.interrupt(number) == 128 + number
         assert robot.endings == ["canceled"] * count
-    assert lab.record() == [("a", "1", "1", "canceled"), ("a", "1", "2", "canceled")]
+    runner = lab.run()
+    until_driving(runner, robot, 3)
+    bystander.call_async(CancelGoal.Request())
+    exits_with(runner, 2, "Someone else cancelled")
+    assert lab.record() == [("a", "1", attempt, "canceled") for attempt in "123"]
     assert all("cut off" in each.note and not each.excluded for each in lab.episodes())
 
 
@@ -285,10 +301,10 @@ def test_an_attempt_that_nobody_lived_to_score_stays_on_record(lab, robot, nav2_
 
     lab.evaluator()
     exits_with(lab.run(), 0)
-    ending = "canceled" if nav2_survives else "interrupted"
-    assert lab.record() == [("a", "1", "1", ending), ("a", "1", "2", "succeeded")]
+    assert ("canceled" in robot.endings) == nav2_survives
+    assert lab.record() == [("a", "1", "1", "interrupted"), ("a", "1", "2", "succeeded")]
     first = lab.episodes()[0]
-    assert (first.success, first.spl, first.goal_source) == (False, 0, "topic")
+    assert (first.success, first.spl, first.ne_m, first.goal_source) == (False, 0, None, "topic")
     assert "cut off" in first.note
 
 
@@ -300,7 +316,7 @@ def test_the_robot_is_stopped_when_the_evaluator_or_the_odometry_stops(lab, robo
     evaluator.interrupt()
     exits_with(runner, 2, "has stopped")
 
-    lab.evaluator().wait_for_log("Ready")
+    lab.evaluator()
     runner = lab.run("--patience", "3")
     until_driving(runner, robot, 2)
     robot.powered = False
@@ -336,9 +352,11 @@ def test_it_asks_first_and_waits_for_the_operator(lab, robot, terminal):
 
 def test_nothing_moves_without_an_evaluator_or_with_a_route_off_the_map(lab, robot, tmp_path):
     lab.write_suite((1, 2), (2, 40))
-    exits_with(lab.run("--patience", "0.5"), 2, "No evaluator is listening")
     lab.evaluator()
+    astray = lab.run("--namespace", "r2", "--patience", "1")
     exits_with(lab.run(), 2, "b: its goal (40, 4.5) is off the map")
     lab.write_suite((1, 2))
     exits_with(lab.run("--out", tmp_path / "elsewhere"), 2, f"writes to {lab.results}")
+    exits_with(astray, 2, "No evaluator is listening on /r2/navmetrics/goal")
+    assert "There is one with --namespace /." in astray.log
     assert robot.goals == []

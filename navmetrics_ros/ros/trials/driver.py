@@ -31,7 +31,7 @@ _COMMAND_LEAD_S = 0.1
 
 @dataclass(frozen=True)
 class Driver:
-    """However a method ends, it leaves no goal of ours running."""
+    """However `drive` and `follow` end, they leave no goal running."""
 
     station: Station
     navigator: Navigator
@@ -58,10 +58,9 @@ class Driver:
                 evaluator=self.evaluator.identity,
             )
             self.evaluator.announce(self.log.write(attempt).announcement())
-            self.station.pause(0)
             accepted = self.navigator.send(attempt.goal_id, attempt.frame, goal)
             if accepted or attempt.goal_id in self.navigator.running:
-                return self._follow(replace(attempt, sent_s=self.robot.clock_s))
+                return self.follow(replace(attempt, sent_s=self.robot.clock_s))
             if accepted is None:
                 self.navigator.cancel(attempt.goal_id)
                 raise NavmetricsError(
@@ -75,28 +74,22 @@ class Driver:
                 )
             self.station.pause(_RESEND_S)
 
-    def unfinished(self) -> Attempt | None:
-        """The goal that an earlier runner left running, if any."""
-        last = self.log.last
-        return last if last and last.goal_id in self.navigator.running else None
-
     def recover(self) -> Attempt | None:
         """Bring an earlier runner's last attempt to its end, and onto the record.
 
-        Returns that attempt if it was still running and could go on as its trial.
+        A trial that Nav2 is still driving and the evaluator is still scoring is left to run, and
+        returned for `follow`.
         """
         last = self.log.last
         if last is None:
             return None
+        self.navigator.look_up(last.goal_id)
         recorded = any(each.goal_id == last.goal_id for each in load_results(self.log.folder))
-        if self.unfinished():
+        if last.goal_id in self.navigator.running:
             if last.scored and not recorded and last.evaluator == self.evaluator.identity:
                 _LOG.info("Nav2 is still on the last run's goal, which goes on as its trial.")
-                return self._follow(last)
+                return last
             _LOG.info("Nav2 is still on the last run's goal. Cancelling it.")
-            # An evaluator that has started since sees the goal too, and knows nothing about it.
-            told = replace(last, scored=last.scored and not recorded)
-            self.evaluator.announce(told.announcement())
             self._conclude(replace(last, accepted=True))
         else:
             verdict = self.navigator.verdict(last.goal_id)
@@ -115,7 +108,8 @@ class Driver:
                 "Nav2 is busy with a goal that someone else sent. Let it finish, or cancel it."
             )
 
-    def _follow(self, attempt: Attempt) -> Attempt:
+    def follow(self, attempt: Attempt) -> Attempt:
+        """See an accepted goal through to its end."""
         attempt = replace(attempt, accepted=True)
         try:
             if self._times_out(self.log.write(attempt)):
@@ -160,7 +154,10 @@ class Driver:
             raise NavmetricsError("The evaluator has stopped. Start it again on the same folder.")
 
     def _conclude(self, attempt: Attempt) -> Attempt:
-        """Cancel first: what follows can fail, on a full disk for one."""
+        """Cancel before writing, which can fail."""
+        if self.evaluator.is_lost or attempt.evaluator != self.evaluator.identity:
+            # An evaluator that began halfway would score the last stretch as if it were the whole.
+            self.evaluator.announce(replace(attempt, scored=False).announcement())
         stopped = self.navigator.cancel(attempt.goal_id)
         verdict = attempt.verdict or self.navigator.verdict(attempt.goal_id)
         attempt = self.log.write(replace(attempt, verdict=verdict))

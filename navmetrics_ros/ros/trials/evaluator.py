@@ -6,7 +6,6 @@ import json
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters
-from rclpy.duration import Duration
 from rclpy.parameter import parameter_value_to_python
 from std_msgs.msg import String
 
@@ -21,7 +20,6 @@ from navmetrics_ros.scoring.observations import Command, Goal
 from navmetrics_ros.settings import SPECS, Settings
 from navmetrics_ros.settings_input import make_settings
 
-_DELIVERY = Duration(seconds=1)
 _ASK_TRIES = 3
 
 
@@ -46,15 +44,15 @@ class EvaluatorLink:
     def connect(self) -> Settings:
         """Wait until one evaluator is listening, and ask it for its settings."""
         station = self._station
-        if not station.wait(self._is_listening):
+        if not station.wait(self._is_listening, station.meeting_s):
             raise NavmetricsError(self._why_unheard())
         self.identity = " ".join(station.publishers(self._topic))
         client = station.node.create_client(GetParameters, f"{self._node_name}/get_parameters")
-        station.wait(client.service_is_ready)
+        station.wait(client.service_is_ready, station.meeting_s)
         request = GetParameters.Request(names=list(SPECS))
         # DDS can lose the first answer to a client that it has only just met.
         for _ in range(_ASK_TRIES):
-            response = station.call(client, request, station.patience_s / _ASK_TRIES)
+            response = station.call(client, request, station.meeting_s / _ASK_TRIES)
             if response and len(response.values) == len(SPECS):
                 values = map(parameter_value_to_python, response.values)
                 return make_settings(dict(zip(SPECS, values, strict=True)))
@@ -65,7 +63,8 @@ class EvaluatorLink:
 
     def require_watching(self, status_topic: str) -> None:
         """Wait until the evaluator follows Nav2's goals."""
-        if not self._station.wait(lambda: self._node_name in self._subscribers(status_topic)):
+        station, name = self._station, self._node_name
+        if not station.wait(lambda: name in self._subscribers(status_topic), station.meeting_s):
             raise NavmetricsError(f"The evaluator does not follow {status_topic}. Restart it.")
 
     @property
@@ -76,7 +75,6 @@ class EvaluatorLink:
     def announce(self, goal: Goal) -> None:
         """Give an action goal its exact pose and its labels."""
         self._goals.publish(String(data=own.goal_to_json(goal)))
-        self._goals.wait_for_all_acked(_DELIVERY)
 
     def command(self, command: Command) -> None:
         """Say something about the running episode."""

@@ -26,7 +26,7 @@ _VERDICTS = {
     GoalStatus.STATUS_ABORTED: "aborted",
 }
 _PROMPT_S = 5.0
-_CANCEL_TRIES = 3
+_TRIES = 3
 
 
 class Navigator:
@@ -48,11 +48,12 @@ class Navigator:
     def connect(self) -> None:
         """Wait for the action server."""
         station, clients = self._station, (self._send, self._result, self._cancel)
-        if not station.wait(
-            lambda: (
-                all(c.service_is_ready() for c in clients) and station.publishers(self.status_topic)
-            )
-        ):
+
+        def is_served() -> bool:
+            is_ready = all(client.service_is_ready() for client in clients)
+            return is_ready and bool(station.publishers(self.status_topic))
+
+        if not station.wait(is_served, station.meeting_s):
             raise NavmetricsError(
                 f"Nothing serves the action {self.name}. Start Nav2, or check --namespace."
             )
@@ -66,8 +67,28 @@ class Navigator:
 
     def answers(self) -> bool:
         """Whether the server is alive. DDS lists a killed process for another 20 s."""
-        request = NavigateToPose.Impl.GetResultService.Request(goal_id=_uuid(uuid.uuid4().hex))
-        return self._station.call(self._result, request, self._prompt_s) is not None
+        return self._station.wait(self._ask_result(uuid.uuid4().hex).done, self._prompt_s)
+
+    def look_up(self, goal_id: str) -> None:
+        """Bring `running` and `verdict` up to date on a goal that was sent before we joined.
+
+        The kept status can take seconds to come, and may not exist. A request for the result is
+        answered at once, unless the goal is running.
+        """
+        asked: list[Any] = []
+
+        def is_known() -> bool:
+            return goal_id in self.running or any(each.done() for each in asked)
+
+        for _ in range(_TRIES):
+            asked.append(self._ask_result(goal_id))
+            if self._station.wait(is_known, self._station.meeting_s / _TRIES):
+                break
+        else:
+            raise NavmetricsError(f"{self.name} does not answer. Restart Nav2.")
+        for status in (each.result().status for each in asked if each.done()):
+            if status in _VERDICTS:
+                self._verdicts[goal_id] = _VERDICTS[status]
 
     def verdict(self, goal_id: str) -> str | None:
         """succeeded, canceled or aborted, once the goal has ended."""
@@ -87,7 +108,7 @@ class Navigator:
         """Stop a goal, and say whether it has ended."""
         request = CancelGoal.Request()
         request.goal_info.goal_id = _uuid(goal_id)
-        for _ in range(_CANCEL_TRIES):
+        for _ in range(_TRIES):
             if not self.verdict(goal_id):
                 self._cancel.call_async(request)
             if self._station.wait(
@@ -95,6 +116,10 @@ class Navigator:
             ):
                 break
         return self.verdict(goal_id) is not None
+
+    def _ask_result(self, goal_id: str) -> Any:
+        request = NavigateToPose.Impl.GetResultService.Request(goal_id=_uuid(goal_id))
+        return self._result.call_async(request)
 
     @property
     def _prompt_s(self) -> float:

@@ -68,7 +68,7 @@ class Robot:
 
     def locate(self) -> Pose:
         """Wait for the robot to be localised."""
-        self._station.wait(self.believed)
+        self._station.wait(self.believed, self._station.meeting_s)
         if pose := self.believed():
             return pose
         if self.silent_s > _FRESH_S:

@@ -26,13 +26,15 @@ from navmetrics_ros.ros.trials.station import SignalError, Station, open_station
 from navmetrics_ros.ros.trials.terminal import ask
 from navmetrics_ros.settings import Settings
 from navmetrics_ros.trials.progress import Attempt, open_attempts
-from navmetrics_ros.trials.schedule import FINISHED, Schedule, Trial
+from navmetrics_ros.trials.schedule import FINISHED, Schedule
 from navmetrics_ros.trials.suite import Suite, check_suite
 
 _LOG = logging.getLogger(__name__)
-_LATCHED_S = 1.5
-"""Time for kept messages to come, and for an evaluator that has just started to find the rest."""
 _RESUME = "The same command resumes the suite."
+_ABORTED_BY_SHUTDOWN = (
+    "Episode %s was aborted before Nav2 went away. If the shutdown caused that, exclude it with "
+    "`navmetrics annotate`, and its trial will be run again."
+)
 _CUT_OFF = {
     "canceled": "Someone else cancelled the goal.",
     "preempted": "Someone else sent Nav2 another goal.",
@@ -74,16 +76,23 @@ def _run(station: Station, suite: Suite, grid: Grid | None, options: RunOptions)
     robot = Robot(station, settings, frame=suite.frame)
     navigator.connect()
     evaluator.require_watching(navigator.status_topic)
-    station.pause(_LATCHED_S)
+    # An evaluator that has only just started is listed seconds before it hears the robot.
+    station.pause(min(max(options.patience_s / 6, 1.5), 5.0))
+    station.wait(lambda: grid or robot.grid, station.meeting_s)
     _check(suite, grid, robot.grid, settings)
     folder = find_folder(settings.out, options.out, evaluator)
     with open_attempts(folder) as log:
         driver = Driver(station, navigator, evaluator, robot, log, settings)
         run = _Run(driver, schedule, options, timeout_s=suite.timeout_s or settings.timeout)
-        run.prepare()
+        running = driver.recover()
+        starts = run.prepare(running)
         try:
-            run.finish()
+            if starts:
+                run.finish(starts, running)
         except NavmetricsError as error:
+            newest = list(evaluator.episodes.values())[-1:]
+            if navigator.is_lost and newest and newest[0].end_reason == "aborted":
+                _LOG.warning(_ABORTED_BY_SHUTDOWN, newest[0].episode_id)
             raise NavmetricsError(f"{error} {_RESUME}") from error
     ours = [episode for episode in load_results(folder) if schedule.includes(episode.labels)]
     click.echo(f"All {len(schedule)} trials are done.")
@@ -109,78 +118,74 @@ def _check(suite: Suite, named: Grid | None, published: Grid | None, settings: S
         _LOG.warning("The evaluator's timeout, %g s, comes before the suite's.", settings.timeout)
 
 
+@dataclass(frozen=True)
 class _Run:
-    def __init__(
-        self, driver: Driver, schedule: Schedule, options: RunOptions, *, timeout_s: float
-    ) -> None:
-        self._driver, self._schedule, self._options = driver, schedule, options
-        self._timeout_s = timeout_s
+    driver: Driver
+    schedule: Schedule
+    options: RunOptions
+    timeout_s: float
 
-    def prepare(self) -> None:
-        """Everything that can be refused, and then the question. The robot is not moved."""
-        driver, schedule = self._driver, self._schedule
-        if not driver.unfinished():
-            driver.recover()
-        episodes = load_results(driver.log.folder)
-        self._remaining = schedule.remaining(episodes)
+    def prepare(self, running: Attempt | None) -> Starts | None:
+        """Refuse what can be refused, then ask. None means that nothing is left to do."""
+        driver, schedule = self.driver, self.schedule
         driver.log.check_unchanged(schedule)
+        episodes = load_results(driver.log.folder)
+        left = len(schedule.remaining(episodes))
         labels = ", ".join(f"{key}={value}" for key, value in schedule.labels.items())
-        done = len(schedule) - len(self._remaining)
-        click.echo(f"{labels}: {done} of {len(schedule)} trials are done in {driver.log.folder}.")
+        done = f"{len(schedule) - left} of {len(schedule)} trials are done"
+        click.echo(f"{labels}: {done} in {driver.log.folder}.")
         if others := schedule.others(episodes):
-            click.echo(f"{others} episodes of this suite have other labels, and are another set.")
-        if not self._remaining:
-            return
+            click.echo(
+                f"Episodes of this suite with other labels, which are not counted: {others}."
+            )
+        if not left:
+            return None
         driver.robot.locate()
-        if not driver.unfinished():
+        if not running:
             driver.require_idle()
-        self._starts = self._make_starts()
-        question = f"The robot will MOVE, for {len(self._remaining)} trials. Go ahead? [y/N] "
-        if not self._options.confirmed and ask(driver.station, question) not in ("y", "yes"):
+        starts = self._make_starts()
+        question = f"The robot will MOVE. Trials to run: {left}. Go ahead? [y/N] "
+        if not self.options.confirmed and ask(driver.station, question) not in ("y", "yes"):
             raise NavmetricsError("Nothing was run, because the answer was not yes.")
+        return starts
 
-    def finish(self) -> None:
+    def finish(self, starts: Starts, running: Attempt | None) -> None:
         """Run every trial that remains."""
-        driver, total = self._driver, len(self._schedule)
-        if not self._remaining:
-            return
-        if taken_over := driver.recover():
-            self._report(taken_over)
-        remaining = self._schedule.remaining(load_results(driver.log.folder))
-        began_s = time.monotonic()
+        driver, schedule = self.driver, self.schedule
+        if running:
+            self._report(driver.follow(running))
+        get_to = {"go": starts.go, "wait": starts.wait, "reset": starts.reset}[self.options.between]
+        remaining = schedule.remaining(load_results(driver.log.folder))
+        began_s, done = time.monotonic(), len(schedule) - len(remaining)
         for index, trial in enumerate(remaining):
             left_s = (time.monotonic() - began_s) / max(index, 1) * (len(remaining) - index)
             left = f" (about {math.ceil(left_s / 60)} min to go)" if index else ""
-            click.echo(f"[{total - len(remaining) + index + 1}/{total}] {trial}{left}")
-            self._report(self._attempt(trial))
-
-    def _attempt(self, trial: Trial) -> Attempt:
-        starts, labels = self._starts, self._schedule.labels_of(trial)
-        ways = {"go": starts.go, "wait": starts.wait, "reset": starts.reset}
-        ways[self._options.between](trial.route.start)
-        return self._driver.drive(trial.route.goal, timeout_s=self._timeout_s, labels=labels)
+            click.echo(f"[{done + index + 1}/{len(schedule)}] {trial}{left}")
+            get_to(trial.route.start)
+            labels = schedule.labels_of(trial)
+            self._report(driver.drive(trial.route.goal, timeout_s=self.timeout_s, labels=labels))
 
     def _report(self, attempt: Attempt) -> None:
-        evaluator = self._driver.evaluator
+        evaluator = self.driver.evaluator
         episode = evaluator.episodes.get(attempt.goal_id)
-        if episode is None:
-            self._driver.require_idle()
+        if episode is None or not attempt.labels.items() <= episode.labels.items():
+            self.driver.require_idle()
             raise NavmetricsError("The evaluator gave no episode for the trial. Look at its log.")
-        require_holds_all(self._driver.log.folder, evaluator)
+        require_holds_all(self.driver.log.folder, evaluator)
         click.echo(f"  {text.episode_line(episode)}")
         if episode.end_reason not in FINISHED:
             # Whoever cancelled or replaced the goal does not want the robot to set off again.
             raise NavmetricsError(_CUT_OFF[episode.end_reason])
 
     def _make_starts(self) -> Starts:
-        options, settings, model = self._options, self._driver.settings, None
+        options, settings, model = self.options, self.driver.settings, None
         if options.between == "reset" and options.gz_model:
             model = GazeboModel(
                 options.gz_model, origin=settings.ground_truth_to_map, patience_s=options.patience_s
             )
         return Starts(
-            self._driver,
+            self.driver,
             tolerance_m=options.start_tolerance_m,
-            timeout_s=max(self._timeout_s, settings.timeout),
+            timeout_s=max(self.timeout_s, settings.timeout),
             model=model,
         )

@@ -17,6 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from navmetrics_ros.messages.topics import resolve
 
 _TICK_S = 0.05
+_DISCOVERY_S = 10.0
 
 
 class SignalError(Exception):
@@ -32,6 +33,8 @@ class Station:
 
     def __init__(self, node: Node, *, namespace: str, patience_s: float) -> None:
         self.node, self.namespace, self.patience_s = node, namespace, patience_s
+        self.meeting_s = max(patience_s, _DISCOVERY_S)
+        """The same at first contact, which can take DDS itself several seconds."""
         self.pollers: list[Callable[[], None]] = []
         """Called throughout every wait."""
         self._executor = SingleThreadedExecutor()
