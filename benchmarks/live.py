@@ -5,7 +5,8 @@ cpu     odometry 250 Hz, TF 100 Hz, feedback 100 Hz and /clock 1 kHz, in real ti
         of the whole process, DDS threads included, once it has settled. A third process only
         subscribes to what the node reads and never wakes: it shows what DDS itself costs.
         Latency runs from the terminal status to the episode's arrival at a subscriber.
-odom    the same with odometry alone
+odom    the same listeners with odometry alone published, and an ordinary node with no other
+        subscription
 slam    as cpu, with the map changed and republished every second
 day     --hours of driving replayed fast, with the node's memory along the way
 

@@ -105,14 +105,14 @@ class StatusEpisodes:
         span.goal_ids, span.action = [goal.goal_id], status.action
         span.identity = f"{goal.goal_id} {goal.stamp_s:.3f} {self._seen[goal.goal_id]}"
         is_first = len(self._seen) == 1 and history.odometry.elapsed_at(arrival) < _JOINING_S
-        span.accepted_s = goal.stamp_s if is_first else 0.0
+        span.accepted_s, span.joined = goal.stamp_s, is_first
 
         rivals, seen = [], set(listed)
         for later in history.statuses.between(arrival + 1, arrival + SETTLE):
             fresh = {g.goal_id for g in later.active} - seen
             rivals += [later.arrival] * len(fresh)
             seen |= fresh
-        self._book.claim(span, arrival, rivals, joining=is_first)
+        self._book.claim(span, arrival, rivals)
         return _Attempt(goal.goal_id, arrival, span)
 
     def _drop_refused(self, status: Status, codes: dict[str, int]) -> None:

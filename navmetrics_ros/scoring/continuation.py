@@ -84,6 +84,6 @@ def _join(span: Span, successor: Span) -> None:
     successor.start, successor.identity = span.start, span.identity
     successor.goals, successor.inherited_end = span.goals, span.inherited_end
     successor.labels, successor.grid = span.labels, span.grid
-    successor.accepted_s = span.accepted_s
+    successor.accepted_s, successor.joined = span.accepted_s, span.joined
     successor.goal_ids[:0] = span.goal_ids
     successor.flags |= span.flags

@@ -60,11 +60,10 @@ class GoalBook:
         self._history = history
         self._used_until = dict.fromkeys(_WINDOWS_S, -NEVER)
 
-    def claim(self, span: Span, arrival: int, rivals: list[int], *, joining: bool) -> None:
+    def claim(self, span: Span, arrival: int, rivals: list[int]) -> None:
         """Bind the goals that belong to an action goal first listed at `arrival`.
 
-        `rivals` are the arrivals of the action goals that come just after it. When `joining`, the
-        data has only just begun.
+        `rivals` are the arrivals of the action goals that come just after it.
         """
         self.claim_by_id(span, arrival)
         since, elapsed_at = self._history.look_back(arrival), self._history.odometry.elapsed_at
@@ -79,7 +78,7 @@ class GoalBook:
                 and goal.goal_id is None
                 and abs(elapsed_at(goal.arrival) - now_s) <= window_s
             ]
-            if joining and source == "rosout" and not rivals:
+            if span.joined and source == "rosout" and not rivals:
                 # Old log lines come all at once, and the running goal's is the last.
                 offers = offers[-1:]
             if goal := _best_offer(offers[-8:], [arrival, *rivals[:7]]):

@@ -30,7 +30,7 @@ class Locator:
         self, history: History, settings: Settings, map_frame: str, start: int, until: int
     ) -> None:
         self._history, self._settings, self.map_frame = history, settings, map_frame
-        self._since, self._until = history.look_back(start), until
+        self._start, self._since, self._until = start, history.look_back(start), until
         self._epoch = -NEVER
         for reset in history.resets.between(self._since, until, previous=True):
             if reset.arrival <= start:
@@ -43,22 +43,26 @@ class Locator:
         self._odometry = history.odometry.between(
             self._since, self._until, previous=self._since > self._epoch
         )
-        self._body_frame = child or self._first_child_of(self.odom_frame)
+        self._body_frame = child or self._moving_child()
         self._base_frame = settings.base_frame or self._body_frame
         self._by_amcl = False
         self.tree = Tree(self._edge_above)
 
     @cached_property
     def track(self) -> Track:
-        """Odometry: from its topic, or from TF where the topic has stopped and TF goes on."""
+        """Odometry: from its topic, or from TF where that begins earlier or goes on longer."""
         odometry = self._odometry
-        by_tf = self._samples("tf", self._body_frame, self.odom_frame)
-        if by_tf is None or not len(by_tf[1]):
+        child = self._moving_child(self._body_frame)
+        by_tf = self._samples("tf", child, self.odom_frame)
+        if by_tf is None or not self._is_the_robot(child):
             return odometry
         track = by_tf[1]
         if len(odometry):
-            at_last_pose_s = track.stamps_s[track.index_at(int(odometry.arrivals[-1]))]
-            if track.stamps_s[-1] - at_last_pose_s <= _STALE_POSE_S:
+            moments = np.array(
+                [self._start, odometry.arrivals[0], odometry.arrivals[-1], self._until]
+            )
+            start_s, first_s, last_s, end_s = track.stamps_s[track.index_at(moments)]
+            if max(first_s - start_s, end_s - last_s) <= _STALE_POSE_S:
                 return odometry
         steps_s = np.diff(track.stamps_s, prepend=track.stamps_s[0])
         steady = (steps_s > 0) & (steps_s <= LONGEST_STEP_S)
@@ -152,6 +156,10 @@ class Locator:
         """The frames other than the map's that people give goals in."""
         return self.odom_frame, self._base_frame
 
+    def _is_the_robot(self, frame: str) -> bool:
+        above = self._static_edge(self._body_frame)
+        return frame == self._body_frame or (above is not None and above.parent == frame)
+
     def _is_by_amcl(self) -> bool:
         return self.tree.edge_above(self.odom_frame) is not None and self._by_amcl
 
@@ -240,10 +248,15 @@ class Locator:
                 found.append((name, Track(arrivals, rows[:, 0], rows[:, 0], rows[:, 1:])))
         return max(found, key=lambda each: (each[1].arrivals[-1], each[0]), default=None)
 
-    def _first_child_of(self, parent: str) -> str:
+    def _moving_child(self, likeliest: str = "") -> str:
+        """The frame that TF moves in the odometry frame, which odometry need not name."""
         children = [
             child
-            for stream, child in self._history.poses
-            if stream == "tf" and self._samples("tf", child, parent)
+            for (stream, child), parents in self._history.poses.items()
+            if stream == "tf"
+            and self.odom_frame in parents
+            and parents[self.odom_frame].count_until(self._until)
         ]
-        return min(children, key=lambda name: ("base" not in name, name), default="base_link")
+        return min(
+            children, key=lambda c: (c != likeliest, "base" not in c, c), default="base_link"
+        )

@@ -96,6 +96,8 @@ def _track_of(span: Span, locator: Locator, settings: Settings) -> Track | None:
             return None
         first = end - 1
     track = whole[first:end]
+    if first > 0 and whole.arrivals[first] > span.start.pose:
+        track = _from_rest(whole[first - 1 : end], span.accepted_s)
     # A simulator resets the robot as it hands out the next goal, and either may be heard first.
     opening = track[: int(track.elapsed_s.searchsorted(track.elapsed_s[0] + _RESET_WINDOW_S)) + 1]
     jumps = _any_jumps(opening, locator, settings)
@@ -108,6 +110,18 @@ def _track_of(span: Span, locator: Locator, settings: Settings) -> Track | None:
         if len(jumps := _any_jumps(track[closing:], locator, settings)):
             track = track[: closing + int(jumps[-1])]
     return track
+
+
+def _from_rest(track: Track, accepted_s: float) -> Track:
+    """Odometry was silent as the span began. If the robot stood still, it began at the last pose."""
+    if polylines.length_m(track.poses[:2, :2]) > JUMP_M:
+        return track[1:]
+    steps_s = np.diff(track.elapsed_s[:3])
+    waited_s = track.stamps_s[1] - accepted_s
+    lead_s = waited_s if 0 < waited_s < steps_s[0] else steps_s.min() * (len(steps_s) > 1)
+    stamps_s, elapsed_s = track.stamps_s.copy(), track.elapsed_s.copy()
+    stamps_s[0], elapsed_s[0] = stamps_s[1] - lead_s, elapsed_s[1] - lead_s
+    return Track(track.arrivals, stamps_s, elapsed_s, track.poses)
 
 
 def _any_jumps(track: Track, locator: Locator, settings: Settings) -> Ints:
@@ -127,7 +141,7 @@ def _check_coverage(motion: Motion, span: Span, track: Track) -> None:
         motion.flags.add(Flag.clock_jump)
     # A stamp that is older still is on another clock, and a goal heard on its topic is new.
     was_running = 1 < track.stamps_s[0] - span.accepted_s < _OLDEST_GOAL_S
-    if (span.accepted_s and was_running and "topic" not in span.goals) or (
+    if (span.joined and span.accepted_s and was_running and "topic" not in span.goals) or (
         span.goal_ids and track.arrivals[0] - span.start.arrival > _LATE_START
     ):
         motion.flags.add(Flag.start_missed)

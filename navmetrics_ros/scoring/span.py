@@ -17,7 +17,7 @@ from navmetrics_ros.scoring.odometry import Track
 from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.settings import Settings
 
-_FRESH = 2 * SECOND
+_FRESH = SECOND // 2
 _USABLE_STAMP_S = 0.6
 
 
@@ -46,7 +46,9 @@ class Span:
     identity: str = ""
     """What makes it this episode and no other, in any replay."""
     accepted_s: float = 0.0
-    """When Nav2 accepted the goal, if it may have been running before the data began."""
+    """When Nav2 accepted the goal, on a clock that may not be the odometry's."""
+    joined: bool = False
+    """It was listed as the data began, so it may have been running already."""
     inherited_end: Pose | None = None
     """Where the plan of the goal that it preempted led."""
     flags: set[Flag] = field(default_factory=set)
@@ -81,12 +83,16 @@ class Scene:
 
         With no recent pose, the span begins with the next one.
         """
-        resets = self.history.resets.between(arrival - _FRESH, arrival)
-        since = resets[-1].arrival if resets else arrival - _FRESH
+        since = self.history.look_back(arrival)
+        for reset in self.history.resets.between(since, arrival):
+            since = reset.arrival
         track = self.history.odometry.between(since, arrival + SETTLE)
         if not len(track) or track.arrivals[0] > arrival:
             return Border(arrival, arrival)
         row = int(track.index_at(arrival))
+        periods = np.diff(track.arrivals[max(0, row - 3) : row + 1])
+        if arrival - track.arrivals[row] > max(_FRESH, 2 * periods.max(initial=0)):
+            return Border(arrival, arrival)
         if stamp_s and abs(stamp_s - track.stamps_s[row]) <= _USABLE_STAMP_S:
             wanted_s = track.elapsed_s[row] + stamp_s - track.stamps_s[row]
             nearest = int(np.abs(track.elapsed_s - wanted_s).argmin())

@@ -118,6 +118,32 @@ def test_tf_takes_over_from_odometry_that_stops():
     assert (episode.ne_m, episode.path_length_m) == (approx(0), approx(4, abs=0.03))
 
 
+@pytest.mark.parametrize("with_tf", [True, False])
+def test_odometry_that_is_silent_at_rest(with_tf):
+    run = Scenario()
+    frame, run.correction = ("odom", (0, 0, 0)) if with_tf else ("map", None)
+    run.odom_frame = None if with_tf else frame
+    for name, rest_s in enumerate((1.5, 1.5, 30), 1):
+        run.tick().odom_frame = None
+        run.wait(rest_s).status({name: EXECUTING}).log_goal(name, 0).wait(2).odom_frame = frame
+        run.drive(name, 0).status({name: SUCCEEDED})
+    for episode in run.score():
+        assert (episode.path_length_m, episode.duration_s) == (approx(1), approx(4, abs=0.06))
+        assert "start_missed" not in episode.flags
+
+
+def test_tf_stands_in_when_it_moves_the_footprint_and_odometry_names_the_link():
+    run = Scenario().say("/tf_static", m.tf([(0, "base_footprint", "base_link", 0, 0, 0)]))
+    run.correction = run.odom_frame = None
+    edges = [("map", "odom", 0), ("odom", "base_footprint", 1)]
+    run.each_tick.append(
+        lambda: run.say("/tf", m.tf([(run.t, a, b, k * run.x, 0, 0) for a, b, k in edges]))
+    )
+    run.wait(1).status({1: EXECUTING}).log_goal(3, 0).drive(1, 0).odom_frame = "odom"
+    episode = run.drive(3, 0).status({1: SUCCEEDED}).only()
+    assert (episode.path_length_m, episode.spl) == (approx(3, abs=0.03), approx(1))
+
+
 def test_the_timeout_holds_while_tf_stands_in():
     run = Scenario().wait(1).goal(9, 0).status({1: EXECUTING}).drive(1, 0)
     run.odom_frame = None
