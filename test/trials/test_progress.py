@@ -121,6 +121,12 @@ def test_an_irregular_episode_gets_a_note(log, fields, words):
     assert words in episode.note
 
 
+def test_the_end_of_a_goal_that_a_late_evaluator_saw_was_an_attempt(log):
+    store(log, end_reason="succeeded", labels={})
+    log.write(ATTEMPT)
+    assert [trial.attempt for trial in schedule().remaining(log.episodes())] == [2]
+
+
 def test_a_regular_episode_gets_no_note(log):
     store(log, end_reason="aborted", duration_s=30.0)
     assert repaired(log, ATTEMPT)[0].note is None
