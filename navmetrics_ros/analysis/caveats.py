@@ -144,7 +144,7 @@ def _shared_varying_labels(study: Study) -> list[str]:
         {pair for episode in side.episodes for pair in episode.labels.items()}
         for side in (study.a, study.b)
     )
-    shared = {label for label, _ in pairs_a & pairs_b} - {ROUTE_LABEL, "trial"}
+    shared = {label for label, _ in pairs_a & pairs_b} - {ROUTE_LABEL, "trial", "attempt"}
     values = Counter(label for label, _ in pairs_a | pairs_b)
     return sorted(label for label in shared if values[label] > 1)
 

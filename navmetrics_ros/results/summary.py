@@ -178,6 +178,8 @@ _NOTEWORTHY = {
     Flag.no_ground_truth: " The robot's own estimate is used.",
     Flag.ground_truth_frame_unknown: " The robot's own estimate is used.",
     Flag.recording_damaged: " Consider excluding them.",
+    Flag.start_missed: " Start the node or the recorder before the first goal.",
+    Flag.not_measured: "",
     Flag.contact_unreadable: "",
     Flag.collisions_estimated: "",
     Flag.path_below_shortest: "",

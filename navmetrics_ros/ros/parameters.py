@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -40,7 +41,9 @@ def read_settings(node: Node, files: Sequence[str]) -> Settings:
     layers = [read_settings_file(f, namespace=namespace, node_name=node.get_name()) for f in files]
     settings = make_settings(*layers, overrides)
     namespace = settings.namespace or node.get_namespace().rstrip("/")
-    return replace(settings, namespace=namespace, out=settings.out or DEFAULT_FOLDER + namespace)
+    # Absolute, because the trial runner asks for it from another working directory.
+    out = Path(settings.out or DEFAULT_FOLDER + namespace).expanduser().absolute()
+    return replace(settings, namespace=namespace, out=str(out))
 
 
 def declare(node: Node, settings: Settings, on_labels: Callable[[Mapping[str, str]], None]) -> None:

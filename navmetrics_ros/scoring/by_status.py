@@ -233,5 +233,5 @@ class StatusEpisodes:
     ) -> None:
         span.end = Border(max(end.arrival, span.start.arrival), max(end.pose, span.start.pose))
         span.end_reason, span.nav2_status = reason, nav2_status
-        self._book.claim_by_id(span, end.arrival)
+        self._book.claim_late(span, end.arrival)
         self._ended.add(span, successor)

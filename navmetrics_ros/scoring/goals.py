@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -59,13 +60,14 @@ class GoalBook:
     def __init__(self, history: History) -> None:
         self._history = history
         self._used_until = dict.fromkeys(_WINDOWS_S, -NEVER)
+        self._claimed: deque[int] = deque(maxlen=16)
 
     def claim(self, span: Span, arrival: int, rivals: list[int]) -> None:
         """Bind the goals that belong to an action goal first listed at `arrival`.
 
         `rivals` are the arrivals of the action goals that come just after it.
         """
-        self.claim_by_id(span, arrival)
+        self._claim_by_id(span, arrival)
         since, elapsed_at = self._history.look_back(arrival), self._history.odometry.elapsed_at
         now_s = elapsed_at(arrival)
         for source, window_s in _WINDOWS_S.items():
@@ -83,9 +85,18 @@ class GoalBook:
                 offers = offers[-1:]
             if goal := _best_offer(offers[-8:], [arrival, *rivals[:7]]):
                 self._used_until[source] = goal.arrival
+                self._claimed.append(goal.arrival)
                 span.goals.setdefault(source, goal)
 
-    def claim_by_id(self, span: Span, arrival: int) -> None:
+    def claim_late(self, span: Span, arrival: int) -> None:
+        """At the span's end, bind what came too late for its start, such as a slow tree's log."""
+        self._claim_by_id(span, arrival)
+        for goal in self._history.goals.between(span.start.arrival + SETTLE, arrival):
+            if not span.goals and goal.source == "rosout" and goal.arrival not in self._claimed:
+                span.goals["rosout"] = goal
+                self._used_until["rosout"] = max(self._used_until["rosout"], goal.arrival)
+
+    def _claim_by_id(self, span: Span, arrival: int) -> None:
         """Bind the goals that name the span's goal id, up to just after `arrival`."""
         since = self._history.look_back(span.start.arrival)
         for goal in self._history.goals.between(since, arrival + SETTLE):

@@ -23,7 +23,7 @@ _NOISY_M = 0.005
 _RESET_WINDOW_S = 0.5
 _LOCALISER_DELAY_S = 1.5
 _OLDEST_GOAL_S = 24 * 3600.0
-_LATE_START = 5 * SECOND
+_LATE_START = SECOND
 _LATE_END = 2 * SECOND
 _LOST = 10 * SECOND
 
@@ -113,7 +113,7 @@ def _track_of(span: Span, locator: Locator, settings: Settings) -> Track | None:
 
 
 def _from_rest(track: Track, accepted_s: float) -> Track:
-    """Odometry was silent as the span began. If the robot stood still, it began at the last pose."""
+    """Odometry was silent as the span began. A robot that stood still began at the last pose."""
     if polylines.length_m(track.poses[:2, :2]) > JUMP_M:
         return track[1:]
     steps_s = np.diff(track.elapsed_s[:3])
@@ -134,7 +134,9 @@ def _any_jumps(track: Track, locator: Locator, settings: Settings) -> Ints:
 def _check_coverage(motion: Motion, span: Span, track: Track) -> None:
     assert span.end is not None
     steps_s = np.diff(track.elapsed_s)
-    if len(steps_s) and steps_s.max() > max(_GAP_S, 3 * steps_s.mean()):
+    gaps = np.flatnonzero(steps_s > max(_GAP_S, 3 * steps_s.sum() / max(1, len(steps_s))))
+    # Some drivers fall silent at rest, which loses nothing.
+    if any(polylines.length_m(track.poses[row : row + 2, :2]) > _SAMPLE_EVERY_M for row in gaps):
         motion.flags.add(Flag.odometry_gap)
     stamped_s = track.stamps_s[-1] - track.stamps_s[0]
     if abs(stamped_s - (track.elapsed_s[-1] - track.elapsed_s[0])) > _GAP_S:

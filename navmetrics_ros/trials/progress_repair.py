@@ -61,7 +61,7 @@ def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
         end_reason=_FAILURES.get(attempt.verdict, "interrupted"),
         nav2_status=None if attempt.verdict == "timeout" else attempt.verdict,
         timed_out=attempt.verdict == "timeout",
-        flags=(Flag.no_odometry.name, Flag.no_pose.name),
+        flags=(Flag.not_measured.name,),
     )
     trip = Trip(
         episode, attempt.frame, 0, 0, None, None, None, np.empty((0, 3)), (), np.empty((0, 2))

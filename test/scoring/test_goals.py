@@ -52,6 +52,11 @@ def test_a_goal_with_no_log_line_does_not_steal_the_next_ones():
     assert (first.goal, first.success, first.spl, second.success) == (None, False, 0, True)
 
 
+def test_a_log_line_that_comes_late_still_serves():
+    episode = started().wait(3).log_goal(2, 0).drive(2, 0).status({1: SUCCEEDED}).only()
+    assert (episode.goal_source, episode.success) == ("rosout", True)
+
+
 def test_an_inherited_plan_end_is_not_a_goal():
     run = started().plan((4, 0)).drive(3.9, 0).status({1: EXECUTING, 2: EXECUTING})
     run.status({1: ABORTED, 2: EXECUTING}).plan((4, 0)).drive(4, 0).status({2: SUCCEEDED})
