@@ -17,7 +17,7 @@ from support.data import ROOT, SAMPLE
 
 # Nothing is downloaded: the dependencies are those of the interpreter that runs the tests.
 OFFLINE = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir", "--quiet")
-BAG_LIBRARIES = ("rosbags", "mcap", "zstandard", "lz4")
+BAG_LIBRARIES = ("rosbags", "zstandard", "lz4")
 
 
 def run(*command, cwd):

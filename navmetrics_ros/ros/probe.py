@@ -23,6 +23,10 @@ from navmetrics_ros.ros.probe_parameters import ControllerParameters
 from navmetrics_ros.settings import Settings
 
 _TICK_S = 0.1
+_DISCOVERY_S = 4.0
+"""DDS can take three seconds to introduce two nodes, when its first announcement is lost."""
+_HEARING_S = 2.0
+"""Each topic that turns up is heard for at least this long."""
 
 
 @contextmanager
@@ -38,16 +42,19 @@ def quiet_node(name: str) -> Iterator[Node]:
 
 
 def examine_live(settings: Settings, *, seconds: float) -> Facts:
-    """Listen for that long, then ask the controller for its goal tolerance."""
+    """Listen for at least that long, then ask the controller for its goal tolerance."""
     with remarks() as logged, quiet_node("navmetrics_doctor") as node:
         witness, intake = Witness(settings), Intake(node, settings)
         controller = ControllerParameters(node, settings.namespace)
-        deadline_s = time.monotonic() + seconds
-        while time.monotonic() < deadline_s:
+        deadline_s = time.monotonic() + max(seconds, _DISCOVERY_S)
+        latest_s, met = deadline_s + _DISCOVERY_S, 0
+        while time.monotonic() < min(deadline_s, latest_s):
             time.sleep(_TICK_S)
             intake.discover()
             intake.drain()
             witness.feed(intake.decode(), intake.until)
+            if met != (met := len(intake.published) + len(intake.counts())):
+                deadline_s = max(deadline_s, time.monotonic() + _HEARING_S)
         graph = _graph(node, intake.published)
         facts = Facts(
             settings,

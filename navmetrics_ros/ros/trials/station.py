@@ -85,6 +85,12 @@ class Station:
         future = client.call_async(request)
         return future.result() if self.wait(future.done, timeout_s, urgent=urgent) else None
 
+    def close(self) -> None:
+        """Leave ROS."""
+        self._executor.shutdown()
+        self.node.destroy_node()
+        rclpy.shutdown()
+
 
 @contextmanager
 def open_station(*, namespace: str, patience_s: float) -> Iterator[Station]:
@@ -99,7 +105,6 @@ def open_station(*, namespace: str, patience_s: float) -> Iterator[Station]:
     try:
         yield station
     finally:
-        node.destroy_node()
-        rclpy.shutdown()
+        station.close()
         for number, handler in before.items():
             signal.signal(number, handler)
