@@ -104,7 +104,7 @@ class Bench:
             )
             for topic in topics
         }
-        self.sent, self.ended, self.latencies_s = Counter(), {}, []
+        self.sent, self.ended, self.latencies_s = Counter(), [], []
         self.node.create_subscription(String, "/navmetrics/episode", self.on_episode, 100)
         self.done = threading.Event()
         spinner = threading.Thread(target=self.spin)
@@ -122,8 +122,8 @@ class Bench:
             rclpy.spin_once(self.node, timeout_sec=0.2)
 
     def on_episode(self, message):
-        if (ended_s := self.ended.get(json.loads(message.data)["goal_id"])) is not None:
-            self.latencies_s.append(time.monotonic() - ended_s)
+        if json.loads(message.data)["end_reason"] == "succeeded":
+            self.latencies_s.append(time.monotonic() - self.ended[len(self.latencies_s)])
 
     def play(self, messages, *, rate):
         """Publish in step with the clock, and yield the run's time at each message."""
@@ -139,7 +139,7 @@ class Bench:
                 self.publishers[topic].publish(data)
                 self.sent[topic] += 1
                 if topic == bag.STATUS and data[-1] == bag.SUCCEEDED:
-                    self.ended[data[-25:-9].hex()] = time.monotonic()
+                    self.ended.append(time.monotonic())
             yield now_s
 
     def conclude(self):
