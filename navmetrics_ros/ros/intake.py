@@ -17,7 +17,8 @@ from navmetrics_ros.scoring.observations import Observation
 from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
-_URGENT = {"status", "goal", "trial_goal", "command"}
+_URGENT = {"status", "goal", "trial_goal", "command", "map"}
+"""These may start or end an episode, or are too large to keep waiting."""
 _FALLBACKS = ("/tf", "/tf_static")
 _ANNOUNCED = {
     "contact": "Collisions are taken from",
@@ -43,7 +44,7 @@ class Intake:
         """The sources that have a publisher."""
         self.topics: list[tuple[str, str]] = []
         self.is_urgent = False
-        """Whether a message that may start or end an episode is waiting to be decoded."""
+        """Whether a message is waiting that should be decoded at once."""
         self._standard = standard_sources(settings, settings.namespace)
         for source in self._standard:
             self._follow(source, [])
@@ -61,16 +62,16 @@ class Intake:
         """How many messages have come on each topic that has had any."""
         return {topic: tap.count for topic, tap in self._taps.items() if tap.count}
 
-    def drain(self) -> int:
-        """Empty every queue, and return the length of the longest."""
+    def drain(self) -> float:
+        """Empty every queue, and return the load of the fullest: up to 1 is easy."""
         now = self.now()
-        offset_ns, longest = now - time.time_ns(), 0
+        offset_ns, load, until = now - time.time_ns(), 0.0, self.until
         for tap in self._taps.values():
-            if count := tap.drain(offset_ns=offset_ns, earliest=self.until + 1, latest=now + 10**7):
-                longest = max(longest, count)
-                self.is_urgent |= tap.sources[0].role in _URGENT
+            before = tap.count
+            load = max(load, tap.drain(offset_ns=offset_ns, earliest=until + 1, latest=now + 10**7))
+            self.is_urgent |= tap.count > before and tap.sources[0].role in _URGENT
         self.until = now
-        return longest
+        return load
 
     def decode(self) -> list[Observation]:
         """The observations in what has been drained since the last call."""

@@ -20,7 +20,6 @@ _TICK = SETTLE
 """An event is seen before it has settled, so the loop can wake at the moment that it has."""
 _STARTING_TICK = SECOND // 10
 _SHORTEST_TICK = SECOND // 50
-_EASY_QUEUE = 1000
 _DISCOVER_EVERY = SECOND
 _FEED_EVERY = 3 * SECOND
 _FEED_WATCHED_EVERY = SECOND
@@ -68,7 +67,7 @@ class LiveLoop:
 
     def _tick(self) -> int:
         intake, evaluator = self._intake, self._session.evaluator
-        longest = intake.drain()
+        load = intake.drain()
         now = intake.until
         starting = now < self._started + _STARTING
         if now >= self._discover_at or starting:
@@ -80,17 +79,13 @@ class LiveLoop:
         )
         period = (_FEED_WATCHED_EVERY if eager else _FEED_EVERY) - _SHORTEST_TICK
         due = evaluator.due
-        if (
-            intake.is_urgent
-            or longest > _EASY_QUEUE // 2
-            or now >= min(self._fed + period, due or now + 1)
-        ):
+        if intake.is_urgent or load > 0.5 or now >= min(self._fed + period, due or now + 1):
             self._feed()
             due = evaluator.due
         since_last, self._ticked = now - self._ticked, now
         tick = _STARTING_TICK if starting else _TICK
-        if longest:
-            tick = min(tick, since_last * _EASY_QUEUE // longest)
+        if load:
+            tick = min(tick, int(since_last / load))
         return max(now + _SHORTEST_TICK, min(now + tick, due or now + tick))
 
     def _feed(self) -> None:

@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 _LATCHED = {"map", "tf_static", "status", "rosout", "amcl_pose", "estop"}
 _NAV2_LATCHES = {"map", "tf_static", "status", "rosout"}
 _DRIVERS = {"odom", "ground_truth", "contact", "scan", "teleop", "estop", "initialpose"}
-_DEPTHS = {"map": 2, "plan": 500, "scan": 500}
+_DEPTHS = {"map": 2, "plan": 30, "scan": 200}
 _DEPTH = 20_000
 
 

@@ -14,6 +14,9 @@ from navmetrics_ros.ros.message_types import message_class
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.ros.raw_subscription import RawSubscription
 
+_EASY_MESSAGES = 1000
+_EASY_BYTES = 500_000
+
 
 class Tap:
     """Follows its publishers' QoS, and changes over without losing or repeating a message."""
@@ -40,8 +43,8 @@ class Tap:
                 self._current.close()
             self._current = self._subscribe(wanted)
 
-    def drain(self, *, offset_ns: int, earliest: int, latest: int) -> int:
-        """Empty the queue, and return how many messages it held.
+    def drain(self, *, offset_ns: int, earliest: int, latest: int) -> float:
+        """Empty the queue, and return its load: up to 1 is easy, in messages and in memory.
 
         Their times are moved by `offset_ns` onto the arrival clock, and into [earliest, latest]
         should the system clock have jumped or a sender's be wrong.
@@ -51,7 +54,7 @@ class Tap:
         else:
             messages, times = self._change_over(self._outgoing)
         if not messages:
-            return 0
+            return 0.0
         arrivals = [time + offset_ns for time in times]
         earliest = max(earliest, self._newest + 1)
         if arrivals[0] < earliest or arrivals[-1] > latest or arrivals != sorted(arrivals):
@@ -61,7 +64,12 @@ class Tap:
         self._messages += messages
         self._arrivals += arrivals
         self._newest, self.count = arrivals[-1], self.count + len(messages)
-        return len(messages)
+        if self.sources[0].role == "map":  # Only the newest matters, so there is no hurry.
+            return 0.0
+        easy = min(
+            _EASY_MESSAGES, self._current.qos.depth / 4, _EASY_BYTES / (len(messages[-1]) + 1)
+        )
+        return len(messages) / max(easy, 1)
 
     def take(self) -> RawMessages | None:
         """The messages drained since the last call."""

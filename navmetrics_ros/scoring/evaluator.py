@@ -26,13 +26,12 @@ from navmetrics_ros.scoring.observations import (
     Status,
 )
 from navmetrics_ros.scoring.odometry import ClockReset
-from navmetrics_ros.scoring.series import NEVER, SECOND
+from navmetrics_ros.scoring.series import NEVER
 from navmetrics_ros.scoring.span import Border, Scene, Span
 from navmetrics_ros.scoring.trip import Trip, measure_trip
 from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
-_FORGET_EVERY = 5 * SECOND
 
 
 class Evaluator:
@@ -48,7 +47,7 @@ class Evaluator:
         self._file_map = grid
         self._early: list[Event | ClockReset] = []
         self._queue: deque[Event | ClockReset] = deque()
-        self._until = self._reached = self._forgotten = self._newest = -NEVER
+        self._until = self._reached = self._newest = -NEVER
 
     @property
     def uses_status(self) -> bool:
@@ -89,10 +88,10 @@ class Evaluator:
         """
         self._take(observations, until)
         trips = self._run(until - SETTLE)
-        if self._reached - self._forgotten > _FORGET_EVERY:
-            history, self._forgotten = self._scene.history, self._reached
-            starts = (min(span.start.arrival, span.start.pose) for span in self._episodes.spans())
-            history.forget_before(history.look_back(min([self._reached, *starts])) - 3 * SECOND)
+        starts = (min(span.start.arrival, span.start.pose) for span in self._episodes.spans())
+        # Twice, because a span that is yet to open may start a little in the past.
+        look_back = self._scene.history.look_back
+        self._scene.history.forget_before(look_back(look_back(min([self._reached, *starts]))))
         return trips
 
     def finish(self) -> list[Trip]:

@@ -12,7 +12,7 @@ from navmetrics_ros.scoring.goals import PLAN_REACH_M, Target, apart_m
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Plan
 
-_MOST_SAMPLES_A_PLAN = 200
+_MOST_SAMPLES_A_PLAN = 30
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from navmetrics_ros.arrays import Floats
 
 _DTW_SPACING_M = 0.05
 _DTW_MOST_POINTS = 2000
+_DTW_CELLS_AT_ONCE = 15_000
 
 
 def arc_lengths(points: Floats) -> Floats:
@@ -44,14 +45,18 @@ def distances_to_path(points: Floats, path: Floats) -> Floats:
 def dtw(reference: Floats, query: Floats) -> float:
     """Dynamic time warping: the least sum of distances over a monotone pairing of the points."""
     rows, columns = sorted((reference, query), key=len)
-    costs = np.hypot(rows[:, :1] - columns[:, 0], rows[:, 1:] - columns[:, 1])
-    sums = costs.cumsum(axis=1)
-    entries = costs - sums
-    best = np.concatenate(([np.inf], sums[0]))
+    best = np.full(len(columns) + 1, np.inf)
+    best[0] = 0.0
     above, diagonal = best[1:], best[:-1]
-    for entry, total in zip(entries[1:], sums[1:], strict=True):
-        # Enter the row at the best column, then run along it: a running minimum does both.
-        np.add(np.minimum.accumulate(np.minimum(above, diagonal) + entry), total, out=above)
+    block = max(1, _DTW_CELLS_AT_ONCE // len(columns))
+    for first in range(0, len(rows), block):
+        some = rows[first : first + block]
+        costs = np.sqrt((some[:, :1] - columns[:, 0]) ** 2 + (some[:, 1:] - columns[:, 1]) ** 2)
+        sums = costs.cumsum(axis=1)
+        for entry, total in zip(costs - sums, sums, strict=True):
+            # Enter the row at the best column, then run along it: a running minimum does both.
+            np.add(np.minimum.accumulate(np.minimum(above, diagonal) + entry), total, out=above)
+            best[0] = np.inf
     return float(best[-1])
 
 
