@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -69,6 +71,9 @@ def main() -> None:
     """
     # Nothing here gains from BLAS threads, and starting them costs more than scoring a small bag.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and episodes are many objects that stay, and searching them for cycles is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("navmetrics_ros")
     logger.addHandler(_MESSAGES)
     logger.setLevel(logging.INFO)
