@@ -1,16 +1,18 @@
 """Many bags, many episodes, and start-up.
 
-jobs     200 generated bags, each of --minutes, with --jobs 1 and --jobs 2, as whole processes
+jobs     200 generated bags, each of --minutes, with --jobs 1 and --jobs 2, best of two runs each
 dask     the same on a local Dask cluster of two workers, one of which is killed midway
 folder   the cost of storing an episode in an empty folder, and in one of 10,000
 help     `navmetrics --help`, beside an empty Python
 
-python benchmarks/fleet.py [--case jobs] [--bags 200] [--minutes 5]
+python benchmarks/fleet.py [--case jobs] [--bags 200] [--minutes 3]
 """
 
 import argparse
+import math
 import os
 import random
+import shutil
 import signal
 import statistics
 import subprocess
@@ -41,10 +43,12 @@ def record_of(folder):
 
 
 def jobs_case(root):
-    one, two = (
-        seconds_for([*NAVMETRICS, "eval", root / "bags", "--out", root / str(n), "--jobs", n])
-        for n in (1, 2)
-    )
+    best_s = {}
+    for jobs in (2, 1, 2, 1):
+        shutil.rmtree(root / str(jobs), ignore_errors=True)
+        command = [*NAVMETRICS, "eval", root / "bags", "--out", root / str(jobs), "--jobs", jobs]
+        best_s[jobs] = min(seconds_for(command), best_s.get(jobs, math.inf))
+    one, two = best_s[1], best_s[2]
     episodes = len(record_of(root / "1").splitlines())
     print(f"jobs: {episodes} episodes, {one:.1f} s on 1, {two:.1f} s on 2: {one / two:.2f} times")
     print("  identical:", record_of(root / "1") == record_of(root / "2"))
@@ -53,12 +57,12 @@ def jobs_case(root):
 
 
 def dask_case(root):
-    from distributed import Client, LocalCluster, Worker
+    from distributed import Client, LocalCluster
 
     if not (root / "1").exists():
         seconds_for([*NAVMETRICS, "eval", root / "bags", "--out", root / "1"])
     half = len(record_of(root / "1")) / 2
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_class": Worker}
+    options = {"host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
         address = cluster.scheduler_address
         worker = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
@@ -107,7 +111,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--case", choices=cases, action="append")
     parser.add_argument("--bags", type=int, default=200)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
     print(f"Seed {options.seed}")
@@ -116,6 +120,7 @@ def main():
             run = Run(options.minutes * 60, seed=options.seed + number)
             storage = ("mcap", "sqlite3")[number % 2]
             synthetic_bag.write(Path(folder, "bags", f"run_{number}"), run, storage=storage)
+        os.sync()  # Or the first run would wait for these bags to reach the disk.
         for name in options.case or cases:
             cases[name](Path(folder))
 

@@ -10,7 +10,9 @@ odom    the same listeners with odometry alone published, and an ordinary node w
 slam    as cpu, with the map changed and republished every second
 day     --hours of driving replayed fast, with the node's memory along the way
 
-scripts/python benchmarks/live.py [--case cpu] [--seconds 60] [--map MAP.yaml] [--seed N]
+python benchmarks/live.py [--case cpu] [--seconds 60] [--map MAP.yaml] [--seed N]
+
+It needs ROS: in bash, `source scripts/environment.sh` first.
 """
 
 import argparse
@@ -210,7 +212,7 @@ def main():
     parser.add_argument("--case", choices=["cpu", "odom", "slam", "day"], action="append")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--hours", type=float, default=24)
-    parser.add_argument("--rate", type=float, default=400, help="the replay's speed in `day`")
+    parser.add_argument("--rate", type=float, default=200, help="the replay's speed in `day`")
     parser.add_argument("--map", type=Path, default=bag.Run.map_file)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()

@@ -54,7 +54,14 @@ class _Commands(click.Group):
 class _Messages(logging.Handler):
     """Writes to whatever standard error is at the time, so that progress bars stay whole."""
 
+    last_remark = ""
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:
+            # Many bags of one robot all have the same to say.
+            if record.getMessage() == self.last_remark:
+                return
+            self.last_remark = record.getMessage()
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print(prefix + record.getMessage(), file=sys.stderr)
 
@@ -75,5 +82,6 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     logger = logging.getLogger("navmetrics_ros")
+    _MESSAGES.last_remark = ""
     logger.addHandler(_MESSAGES)
     logger.setLevel(logging.INFO)
