@@ -79,7 +79,7 @@ def main() -> None:
     # Nothing here gains from BLAS threads, and starting them costs more than scoring a small bag.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and episodes are many objects that stay, and searching them for cycles is wasted.
-    gc.set_threshold(200_000)
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     logger = logging.getLogger("navmetrics_ros")
     _MESSAGES.last_remark = ""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -46,7 +47,8 @@ class Locator:
         self._body_frame = child or self._moving_child()
         self._base_frame = settings.base_frame or self._body_frame
         self._by_amcl = False
-        self.tree = Tree(self._edge_above)
+        # A cycle would keep views of the history alive until the next garbage collection.
+        self.tree = Tree(partial(Locator._edge_above, weakref.proxy(self)))
 
     @cached_property
     def track(self) -> Track:

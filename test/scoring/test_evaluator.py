@@ -1,5 +1,6 @@
 """Results depend neither on batch boundaries nor on the order of neighbouring messages."""
 
+import gc
 import json
 import os
 import random
@@ -16,8 +17,10 @@ from pytest import approx
 from navmetrics_ros.bags.observing import RecordedRun
 from navmetrics_ros.bags.recording import open_recording
 from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Feedback, Poses
 from navmetrics_ros.scoring.scorer import score
+from navmetrics_ros.scoring.series import Series
 from navmetrics_ros.settings import Settings
 from support import messages as m
 from support.data import SAMPLE
@@ -164,3 +167,14 @@ def test_chaos_gives_sane_records_whatever_the_batches(seed, tmp_path):
         json.dumps(episode.to_dict(), allow_nan=False)
         assert 0 <= (episode.spl or 0) <= 1
         assert 0 <= (episode.duration_s or 0) <= 20.001
+
+
+def test_the_history_is_freed_without_garbage_collection():
+    observations, chosen, _ = sample()
+    gc.collect()
+    gc.disable()
+    try:
+        assert len(in_batches(observations, chosen, [0.5])) == 8
+        assert not any(type(each) in (Locator, Series) for each in gc.get_objects())
+    finally:
+        gc.enable()
