@@ -200,7 +200,10 @@ def _labels(value: Any, spec: Spec) -> dict[str, str]:
         value = {key.strip(): text for key, _, text in pairs}
     if any(isinstance(text, Mapping | list) for text in value.values()):
         raise ValueError("give each label one value")
-    return {str(key): str(text) for key, text in value.items()}
+    labels = {str(key): str(text) for key, text in value.items()}
+    if re.search("[\ud800-\udfff]", "".join([*labels, *labels.values()])):
+        raise ValueError("give labels in UTF-8")
+    return labels
 
 
 _PARSERS: dict[str, Callable[[Any, Spec], Any]] = {

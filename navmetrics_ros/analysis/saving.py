@@ -17,7 +17,9 @@ def save(file: str | Path, content: str | bytes) -> None:
         raise NavmetricsError(f"{path} belongs to a results folder. Choose another file name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path.write_bytes(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
     except OSError as error:
         raise NavmetricsError(
             f"Cannot write {path}: {error.strerror}. Name a file in a writable folder."

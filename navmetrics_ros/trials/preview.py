@@ -46,5 +46,5 @@ def preview_png(grid: Grid, choices: list[Choice], *, title: str) -> bytes:
     spread.set(xlabel="shortest path (m)", ylabel="detour: shortest path / straight line")
     figure.legend(loc="lower left", ncol=2, frameon=False)
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
+    figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
     return picture.getvalue()

@@ -72,6 +72,7 @@ def test_a_negative_goal(bag, tmp_path):
         (["--config", "absent.yaml"], "absent.yaml"),
         (["--success-radius", "nan"], "give a number"),
         (["--label", "planner"], "KEY=VALUE"),
+        (["--label", "planner=\udcff"], "UTF-8"),
         (["--metrics", "no_such_module:f"], "module:function"),
         (["--out", "/proc/results"], "Cannot write results"),
         (["--path-labels", "{a}/x/{b}"], "does not end in the pattern"),
