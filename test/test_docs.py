@@ -4,9 +4,9 @@ import sys
 from dataclasses import fields
 
 import pytest
-from support.data import ROOT
 
 from navmetrics_ros import Episode
+from support.data import ROOT
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
 

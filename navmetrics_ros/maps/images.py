@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from pathlib import Path
 
@@ -21,6 +22,8 @@ def read_grey(path: Path) -> tuple[NDArray[np.uint8], Mask | None]:
         "Crop it, or use a coarser resolution."
     )
     try:
+        if (plain := _plain_pgm(path, too_large)) is not None:
+            return plain, None
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
             image = Image.open(path)
@@ -39,3 +42,19 @@ def read_grey(path: Path) -> tuple[NDArray[np.uint8], Mask | None]:
         raise NavmetricsError(
             f"Cannot read the map image {path}: {error}. Copy it again, or save it as PGM or PNG."
         ) from error
+
+
+def _plain_pgm(path: Path, too_large: str) -> NDArray[np.uint8] | None:
+    """A PGM written as text, which the Pillow of Ubuntu 22.04 cannot read. None for any other."""
+    with path.open("rb") as stream:
+        if stream.read(2) != b"P2":
+            return None
+        if path.stat().st_size > 4 * MAX_MAP_CELLS:
+            raise NavmetricsError(too_large)
+        numbers = np.fromstring(re.sub(rb"#.*", b"", stream.read()).decode(), np.int32, sep=" ")
+    width, height, white = numbers[:3].tolist()
+    if width * height > MAX_MAP_CELLS:
+        raise NavmetricsError(too_large)
+    greys = numbers[3:].reshape(height, width) * 255.0 / max(white, 1)
+    plain: NDArray[np.uint8] = greys.round().astype(np.uint8)
+    return plain

@@ -78,12 +78,18 @@ def test_a_bad_file_names_its_cause(tmp_path, changes, cause):
         (b"P5 11000 11000 255 ", "over the limit"),
         (b"P5 99999 99999 255 ", "over the limit"),
         (b"P5 9 9 255 ab", "Cannot read"),
+        (b"P2 9 9 255 1 2", "Cannot read"),
     ],
 )
 def test_a_huge_or_cut_image(tmp_path, data, cause):
     (tmp_path / "map.pgm").write_bytes(data)
     with pytest.raises(NavmetricsError, match=cause):
         load_map(written(tmp_path, [[0]], image="map.pgm"))
+
+
+def test_a_pgm_written_as_text(tmp_path):
+    (tmp_path / "map.pgm").write_text("P2\n# drawn by hand\n3 1\n15\n0 9\n15\n")
+    assert load_map(written(tmp_path, [[0]], image="map.pgm")).cells.tolist() == [[100, -1, 0]]
 
 
 def test_a_saved_map_is_the_same_map(tmp_path):
