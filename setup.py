@@ -78,6 +78,7 @@ setup(
             "playwright",
             "mcap>=1.1",
             "pytest>=6.2",
+            "pytest-rerunfailures",
             "pytest-xdist",
             "setuptools",
             "wheel",

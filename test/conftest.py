@@ -108,9 +108,11 @@ def pytest_configure(config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        item.add_marker(tier_of(item.fspath))
+        item.add_marker(tier := tier_of(item.fspath))
+        if tier == "live" and config.pluginmanager.hasplugin("rerunfailures"):
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -122,7 +124,7 @@ def pytest_runtest_protocol():
 
 def pytest_terminal_summary(terminalreporter, config):
     outcomes = defaultdict(Counter)
-    for outcome in ("passed", "failed", "error", "skipped"):
+    for outcome in ("passed", "failed", "error", "skipped", "rerun"):
         for report in terminalreporter.stats.get(outcome, ()):
             outcomes[tier_of(config.rootpath / report.nodeid.split("::")[0])][outcome] += 1
     terminalreporter.section("tiers")

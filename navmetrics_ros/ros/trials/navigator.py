@@ -6,6 +6,8 @@ run must follow and cancel its predecessor's goal, so this uses the action's ser
 
 from __future__ import annotations
 
+import math
+import time
 import uuid
 from typing import Any
 
@@ -26,6 +28,7 @@ _VERDICTS = {
     GoalStatus.STATUS_ABORTED: "aborted",
 }
 _PROMPT_S = 5.0
+_ABSENCE_S = 0.5
 _TRIES = 3
 
 
@@ -41,6 +44,7 @@ class Navigator:
         self._cancel = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         node.create_subscription(GoalStatusArray, self.status_topic, self._on_status, latched(20))
         self._server: set[str] = set()
+        self._missed_s = math.inf
         self._verdicts: dict[str, str] = {}
         self.running: set[str] = set()
         """The goals that Nav2 is working on, whoever sent them."""
@@ -63,7 +67,12 @@ class Navigator:
     def is_lost(self) -> bool:
         """Whether the server has gone, or has been replaced by one that knows none of its goals."""
         now = self._station.publishers(self.status_topic)
-        return not now or not now <= self._server
+        if now and now <= self._server:
+            self._missed_s = math.inf
+        else:
+            self._missed_s = min(self._missed_s, time.monotonic())
+        # One glance at the graph is not enough to stop a run for.
+        return time.monotonic() > self._missed_s + _ABSENCE_S
 
     def answers(self) -> bool:
         """Whether the server is alive. DDS lists a killed process for another 20 s."""
