@@ -15,12 +15,11 @@ from pathlib import Path
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.journal import Journal
+from navmetrics_ros.results.layout import ATTEMPTS
 from navmetrics_ros.results.reading import load_results
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.observations import Goal, Pose
 from navmetrics_ros.trials.schedule import Schedule
-
-ATTEMPTS = "attempts.jsonl"
 
 _SAME_PLACE_M = 0.05
 
