@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from navmetrics_ros.arrays import Floats
+from navmetrics_ros.scoring.observations import Pose
 
 IDENTITY: Floats = np.array([[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]])
 
@@ -14,6 +15,13 @@ IDENTITY: Floats = np.array([[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]])
 def from_planar(x: float, y: float, yaw: float) -> Floats:
     """One pose on the floor."""
     return np.array([[x, y, 0.0, 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)]])
+
+
+def to_planar(poses: Floats | None, row: int) -> Pose | None:
+    """x, y and yaw of one row, if there are poses."""
+    if poses is None:
+        return None
+    return float(poses[row, 0]), float(poses[row, 1]), float(yaws(poses[[row]])[0])
 
 
 def yaws(poses: Floats) -> Floats:

@@ -85,7 +85,7 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
         **fields,
     )
     has_both = motion.true is not None and motion.believed is not None
-    believed_start = _pose(motion.believed, 0) if has_both else None
+    believed_start = rigid.to_planar(motion.believed, 0) if has_both else None
     return Trip(
         episode,
         locator.frame,
@@ -106,12 +106,6 @@ def _plan_just_after(history: History, end: int) -> list[Plan]:
     return history.plans.between(end + 1, later[0].arrival if later else end + SETTLE)[:1]
 
 
-def _pose(poses: Floats | None, row: int) -> Pose | None:
-    if poses is None:
-        return None
-    return float(poses[row, 0]), float(poses[row, 1]), float(rigid.yaws(poses[[row]])[0])
-
-
 def _whereabouts(
     motion: Motion, target: Target, locator: Locator, flags: set[Flag]
 ) -> dict[str, Any]:
@@ -124,14 +118,14 @@ def _whereabouts(
     elif not has_truth and locator.is_localisation_stale(float(motion.samples.stamps_s[-1])):
         flags.add(Flag.localisation_stale)
     fields: dict[str, Any] = {
-        "start": _pose(poses, 0),
+        "start": rigid.to_planar(poses, 0),
         "pose_source": "ground_truth" if has_truth else locator.believed_source,
         "path_length_odom_m": motion.odometry_length_m,
     }
     if not motion.complete:
         flags.add(Flag.no_pose)
         return fields
-    fields["final"] = _pose(poses, -1)
+    fields["final"] = rigid.to_planar(poses, -1)
     if target.poses:
         goal = target.poses[-1]
         fields["ne_m"] = apart_m(fields["final"], goal)
@@ -139,7 +133,7 @@ def _whereabouts(
             float(polylines.distances_to_path(np.array([goal[:2]]), piece)[0])
             for piece in np.split(poses[:, :2], [row for row in motion.breaks if row])
         )
-        if has_truth and (believed := _pose(motion.believed, -1)):
+        if has_truth and (believed := rigid.to_planar(motion.believed, -1)):
             fields["ne_estimated_m"] = apart_m(believed, goal)
     return fields
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 
-from navmetrics_ros.arrays import Floats
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import Decoder
@@ -59,12 +58,12 @@ class Robot:
         locator = self._locator
         if locator is None or locator.frame != self.frame or self.silent_s > _FRESH_S:
             return None
-        return _planar(locator.believed(locator.track.stamps_s[-1:]))
+        return rigid.to_planar(locator.believed(locator.track.stamps_s[-1:]), 0)
 
     def true(self) -> Pose | None:
         """Where it is, if the evaluator has ground truth."""
         locator = self._locator
-        return _planar(locator.true(locator.track.stamps_s[-1:])) if locator else None
+        return rigid.to_planar(locator.true(locator.track.stamps_s[-1:]), 0) if locator else None
 
     def locate(self) -> Pose:
         """Wait for the robot to be localised."""
@@ -129,9 +128,3 @@ class Robot:
                 self._history.add_poses(each)
             elif isinstance(each, MapUpdate):
                 self.grid = each.grid
-
-
-def _planar(poses: Floats | None) -> Pose | None:
-    if poses is None:
-        return None
-    return float(poses[0, 0]), float(poses[0, 1]), float(rigid.yaws(poses)[0])
