@@ -78,7 +78,6 @@ setup(
             "playwright",
             "mcap>=1.1",
             "pytest>=6.2",
-            "pytest-rerunfailures",
             "pytest-xdist",
             "setuptools",
             "wheel",

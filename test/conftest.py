@@ -108,11 +108,9 @@ def pytest_configure(config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
+def pytest_collection_modifyitems(items):
     for item in items:
-        item.add_marker(tier := tier_of(item.fspath))
-        if tier == "live" and config.pluginmanager.hasplugin("rerunfailures"):
-            item.add_marker(pytest.mark.flaky(reruns=1))
+        item.add_marker(tier_of(item.fspath))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -124,7 +122,7 @@ def pytest_runtest_protocol():
 
 def pytest_terminal_summary(terminalreporter, config):
     outcomes = defaultdict(Counter)
-    for outcome in ("passed", "failed", "error", "skipped", "rerun"):
+    for outcome in ("passed", "failed", "error", "skipped"):
         for report in terminalreporter.stats.get(outcome, ()):
             outcomes[tier_of(config.rootpath / report.nodeid.split("::")[0])][outcome] += 1
     terminalreporter.section("tiers")

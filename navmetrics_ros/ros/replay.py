@@ -23,6 +23,8 @@ _LOG = logging.getLogger(__name__)
 
 # Above the ids that robots ship with, and below those whose ports Linux hands out at random.
 _DOMAINS = range(50, 102)
+_FIRST_PORT = 7400
+_PORTS_A_DOMAIN = 250
 # Each of these can lead discovery to another machine, whatever its range.
 _OTHER_ROUTES = (
     "ROS_STATIC_PEERS",
@@ -101,15 +103,23 @@ def replay(
 def _claim_domain(held: ExitStack) -> int:
     for domain in random.SystemRandom().sample(_DOMAINS, len(_DOMAINS)):
         path = Path(tempfile.gettempdir(), f"navmetrics_domain_{domain}.lock")
-        with ExitStack() as attempt, socket.socket(type=socket.SOCK_DGRAM) as probe:
+        with ExitStack() as attempt:
             try:
                 fcntl.flock(attempt.enter_context(path.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-                probe.bind(("127.0.0.1", 7410 + 250 * domain))  # Its first participant's port.
+                _require_vacant(domain)
             except OSError:
                 continue
             held.enter_context(attempt.pop_all())
             return domain
     raise NavmetricsError("Every spare ROS domain is in use. Stop another test run or demo.")
+
+
+def _require_vacant(domain: int) -> None:
+    """Each participant has a discovery port of its own, and the first may have left already."""
+    first = _FIRST_PORT + _PORTS_A_DOMAIN * domain
+    for port in range(first, first + _PORTS_A_DOMAIN, 2):
+        with socket.socket(type=socket.SOCK_DGRAM) as probe:
+            probe.bind(("127.0.0.1", port))
 
 
 def _localhost_setting() -> dict[str, str]:

@@ -11,7 +11,8 @@ from nav2_msgs.action import ComputePathToPose, NavigateThroughPoses, NavigateTo
 from nav2_msgs.msg import CollisionMonitorState
 from tf2_msgs.msg import TFMessage
 
-from support.live import env_without_interfaces, wait_until
+from navmetrics_ros.ros.replay import _require_vacant
+from support.live import Ros, env_without_interfaces, wait_until
 
 # Taken from a running Nav2 1.3.13. An action's hash covers its goal, result and feedback.
 HASHES = {
@@ -79,7 +80,7 @@ def test_an_action_answers(ros):
         result.path.poses = [handle.request.start, handle.request.goal]
         return result
 
-    server = ActionServer(ros.node, ComputePathToPose, "plan", plan)
+    ActionServer(ros.node, ComputePathToPose, "plan", plan)
     client = ActionClient(ros.node, ComputePathToPose, "plan")
     wait_until(client.server_is_ready)
     goal = ComputePathToPose.Goal()
@@ -87,8 +88,18 @@ def test_an_action_answers(ros):
     handle = wait_until(client.send_goal_async(goal).result)
     answer = wait_until(handle.get_result_async().result)
     assert [each.pose.position.x for each in answer.result.path.poses] == [0.0, 2.5]
-    client.destroy()
-    server.destroy()
+
+
+def test_an_action_server_does_not_outlive_its_test(ros_domain):
+    from rclpy.action import ActionServer
+
+    ros = Ros()
+    server = ActionServer(ros.node, ComputePathToPose, "plan", lambda _: None)
+    with pytest.raises(OSError, match="in use"):
+        _require_vacant(ros_domain)
+    ros.close()
+    _require_vacant(ros_domain)
+    assert server not in ros.node.waitables
 
 
 @pytest.mark.parametrize("package", ["tf2_msgs", "nav2_msgs"])

@@ -1,6 +1,7 @@
 """Replay gives a listener the recorded bytes, and keeps away from robots."""
 
 import os
+import socket
 
 import pytest
 from geometry_msgs.msg import Twist
@@ -62,3 +63,13 @@ def test_a_domain_is_held_until_it_is_given_back(ros_domain, monkeypatch):
     monkeypatch.setattr("navmetrics_ros.ros.replay._DOMAINS", [ros_domain])
     with pytest.raises(NavmetricsError, match="in use"), private_domain():
         pass
+
+
+@pytest.mark.parametrize("participant", [0, 1, 31, 119])
+def test_a_domain_with_any_participant_left_in_it_is_not_taken(participant, monkeypatch):
+    with socket.socket(type=socket.SOCK_DGRAM) as resident:
+        with private_domain() as domain:
+            resident.bind(("127.0.0.1", 7410 + 250 * domain + 2 * participant))
+        monkeypatch.setattr("navmetrics_ros.ros.replay._DOMAINS", [domain])
+        with pytest.raises(NavmetricsError, match="in use"), private_domain():
+            pass

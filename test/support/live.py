@@ -87,11 +87,18 @@ class Ros:
 
     def close(self):
         """Stop everything, and raise the first error that a callback met."""
+        from rclpy.action import ActionClient, ActionServer
+
         self._closing.set()
         self.executor.wake()
         self._thread.join(PATIENCE_S)
+        self.executor._executor.shutdown()  # Its threads, which rclpy does not wait for.
         self.executor.shutdown(timeout_sec=2.0)
         for node in self._nodes:
+            # These outlive their node, and would keep it in the domain for a later test to meet.
+            for waitable in list(node.waitables):
+                if isinstance(waitable, ActionServer | ActionClient):
+                    waitable.destroy()
             node.destroy_node()
         self.context.try_shutdown()
         sys.setswitchinterval(self._switch_interval_s)
