@@ -19,6 +19,7 @@ from navmetrics_ros.results.exports import Exports
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.reading import load_results, load_settings
 from navmetrics_ros.scoring.episode import Episode, episode_id
+from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.settings import SPECS, Settings
 from navmetrics_ros.settings_input import as_layer
 
@@ -118,15 +119,19 @@ class ResultsFolder:
                     )
 
     def _without_duplicates(self, scored: Sequence[Scored]) -> list[Scored]:
-        """An id that is taken by a different drive, as made-up goal ids can be, is not lost."""
+        """An id that is taken by a different drive, as made-up goal ids can be, is not lost.
+
+        The last stretch of a goal that has its episode is no other drive.
+        """
         fresh: dict[str, Scored] = {}
         for each in scored:
             name, outline = each.episode.episode_id, _outline(each.episode)
+            is_remainder = Flag.start_missed.name in each.episode.flags
             while True:
                 known = _outline(fresh[name].episode) if name in fresh else self._outlines.get(name)
                 if known is None:
                     fresh[name] = replace(each, episode=replace(each.episode, episode_id=name))
-                if known is None or _is_same_drive(known, outline):
+                if known is None or is_remainder or _is_same_drive(known, outline):
                     break
                 name = episode_id(name)
         return list(fresh.values())

@@ -27,6 +27,7 @@ class _Attempt:
     """An action goal that has not ended. Its span may have, by timeout for example."""
 
     goal_id: str
+    stamp_s: float
     listed: int
     span: Span
     outdated: bool = False
@@ -43,6 +44,8 @@ class StatusEpisodes:
         self._ended = Continuations(scene)
         self._last: Status | None = None
         self._seen: Counter[str] = Counter()
+        self._lost: set[tuple[str, float]] = set()
+        """Id and stamp of each goal that was given up. If it turns up again, it is no newcomer."""
 
     @property
     def current(self) -> Span | None:
@@ -83,7 +86,11 @@ class StatusEpisodes:
         if running and running.outdated and [g.status for g in active] in ([1], [2]):
             self._running = running = None
         known = {attempt.goal_id for attempt in (running, *self._waiting) if attempt}
-        newcomers = [goal for goal in active if goal.goal_id not in known]
+        newcomers = [
+            goal
+            for goal in active
+            if goal.goal_id not in known and (goal.goal_id, goal.stamp_s) not in self._lost
+        ]
         for goal in sorted(newcomers, key=lambda goal: goal.stamp_s):
             self._waiting.append(self._admit(goal, status, [*known, *(g.goal_id for g in active)]))
 
@@ -113,7 +120,7 @@ class StatusEpisodes:
             rivals += [later.arrival] * len(fresh)
             seen |= fresh
         self._book.claim(span, arrival, rivals)
-        return _Attempt(goal.goal_id, arrival, span)
+        return _Attempt(goal.goal_id, goal.stamp_s, arrival, span)
 
     def _drop_refused(self, status: Status, codes: dict[str, int]) -> None:
         """A newcomer that ends while its predecessor goes on, or is replaced, never ran."""
@@ -128,9 +135,8 @@ class StatusEpisodes:
             self._waiting.remove(attempt)
             if code == 4:
                 # It was executed, so the goal that seemed to be running was long gone.
-                if self.current:
-                    self.current.flags.add(Flag.server_lost)
-                    self._cut_short(self.current, attempt.span.start, "interrupted")
+                if self._running:
+                    self._lose(self._running, attempt.span.start)
                 self._running = attempt
 
     def _end_running(self, attempt: _Attempt, status: Status, verdict: EndReason | None) -> None:
@@ -143,16 +149,15 @@ class StatusEpisodes:
                 successor.span.start = self._scene.start_border(status.arrival)
         overlapped = successor is not None and successor.listed < status.arrival
 
-        if span.end:
+        if verdict is None:
+            self._lose(attempt, successor.span.start if successor else now)
+        elif span.end:
             if (
                 successor
                 and overlapped
                 and self._ended.continues(span, successor.span, status.arrival)
             ):
                 successor.span = span
-        elif verdict is None:
-            span.flags.add(Flag.server_lost)
-            self._cut_short(span, successor.span.start if successor else now, "interrupted")
         elif verdict == "aborted" and successor:
             self._preempt(span, successor.span, overlapped=overlapped)
         else:
@@ -181,7 +186,7 @@ class StatusEpisodes:
             near = event >= self._scene.history.look_back(arrival)
             return near and elapsed_at(arrival) - elapsed_at(event) <= _AT_ONCE_S
 
-        self._waiting = []
+        self._waiting, self._lost = [], set()
         if self._running and self.current and just_before(self._running.listed):
             self.current.start = Border(arrival, arrival)
             return
@@ -196,13 +201,21 @@ class StatusEpisodes:
     def _on_command(self, command: Command) -> None:
         span, now = self.current, Border(command.arrival, command.arrival)
         if command.name == "server_lost":
-            if span:
-                span.flags.add(Flag.server_lost)
-            self.finish(command.arrival)
+            if self._running:
+                self._lose(self._running, now)
+            self._running, self._waiting = None, []
         elif span and command.name == "end_episode":
             self._close(span, now, "stopped")
         elif span and command.name == "timeout" and command.goal_id in (None, *span.goal_ids):
             self._close(span, now, "timeout")
+
+    def _lose(self, attempt: _Attempt, end: Border) -> None:
+        """Give up on a goal's verdict."""
+        if not attempt.outdated:
+            self._lost.add((attempt.goal_id, attempt.stamp_s))
+        if not attempt.span.end:
+            attempt.span.flags.add(Flag.server_lost)
+            self._cut_short(attempt.span, end, "interrupted")
 
     def _cut_short(self, span: Span, end: Border, reason: EndReason) -> None:
         """Close a span that has no verdict."""

@@ -112,6 +112,20 @@ def test_ctrl_c_interrupts_and_a_restart_continues_the_folder(ros, spawn, out):
     ]
 
 
+def test_a_restart_in_the_middle_of_a_goal_adds_no_second_episode(ros, spawn, out):
+    node = started(spawn, out=out)
+    robot = LiveRobot(ros).status({}).wait(1).goal(3, 0).status({1: EXECUTING}).drive(1, 0)
+    assert node.interrupt() == 0
+    node = started(spawn, out=out)
+    node.wait_until(lambda: robot.tick() and "Ready" in node.log)
+    robot.drive(3, 0).status({1: SUCCEEDED}).navigate(2, 4, 0)
+    node.wait_for_log("Episode 2")
+    assert [(e.end_reason, e.goal[0]) for e in load_results(out)] == [
+        ("interrupted", 3),
+        ("succeeded", 4),
+    ]
+
+
 def test_services_labels_and_pictures(ros, spawn, out):
     from diagnostic_msgs.msg import DiagnosticArray
     from rcl_interfaces.srv import DescribeParameters, SetParameters

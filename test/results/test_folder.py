@@ -68,6 +68,13 @@ def test_the_same_episode_is_stored_once_but_another_with_its_id_is_not_lost(tmp
     assert len(load_results(tmp_path)) == 2
 
 
+def test_the_rest_of_a_goal_that_has_its_episode_is_not_another(tmp_path):
+    (first,) = add(tmp_path, 1, end_reason="interrupted", ne_m=3.0)
+    rest = {"start": (5.0, 0.0, 0.0), "flags": ("start_missed",)}
+    assert [len(added) for added in add(tmp_path, 1, 2, **rest)] == [0, 1]
+    assert load_results(tmp_path)[:1] == first
+
+
 def test_other_rules_are_refused(tmp_path):
     add(tmp_path, 1)
     with pytest.raises(NavmetricsError, match=r"success_radius 0\.2, not 0\.25"):

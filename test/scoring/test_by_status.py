@@ -133,6 +133,36 @@ def test_a_server_that_dies_is_not_taken_for_a_timeout():
     assert (episode.duration_s, episode.recoveries) == (approx(4), 2)
 
 
+@pytest.mark.parametrize("timeout", [600, 1])
+@pytest.mark.parametrize(
+    "lose",
+    [
+        lambda run: run.say("/navmetrics/command", m.string('{"name": "server_lost"}')),
+        lambda run: run.status({}),
+        lambda run: run.status({C: CANCELED}),
+    ],
+    ids=["out of reach", "unlisted", "another server's list"],
+)
+def test_a_goal_that_was_given_up_and_turns_up_again_has_one_episode(lose, timeout):
+    run = lose(running().drive(1, 0)).drive(3.9, 0).status({A: EXECUTING}).drive(4, 0)
+    episodes = run.status({A: SUCCEEDED}).navigate(B, 4.4, 0).score(timeout=timeout)
+    assert endings(episodes) == [
+        (A, "timeout" if timeout == 1 else "interrupted"),
+        (B, "succeeded"),
+    ]
+    assert [each.success for each in episodes] == [False, True]
+
+
+@pytest.mark.parametrize("lost_before_the_reset", [True, False])
+def test_a_goal_that_was_given_up_counts_again_once_the_clock_starts_again(lost_before_the_reset):
+    run = running().drive(1, 0)
+    if lost_before_the_reset:
+        run.status({}).wait(1)
+    run.t, run.x = 100.0, 0.0
+    run.wait(1).status({}).navigate(A, 4, 0)
+    assert endings(run.score()) == [(A, "interrupted"), (A, "succeeded")]
+
+
 def test_feedback_of_zero_remaining_means_nothing():
     run = running((2.4, 0)).say(FEEDBACK, m.feedback(A, remaining=0.0)).drive(1, 0)
     run.say(FEEDBACK, m.feedback(A, remaining=2.4)).drive(2.4, 0).status({A: SUCCEEDED})
