@@ -165,8 +165,6 @@ def robot(ros, request):
     running = Robot(ros, getattr(request, "param", ""))
     yield running
     running.closed = True
-    # The executor's threads are still handing in the results of goals that never ended.
-    time.sleep(0.1)
 
 
 @pytest.fixture
@@ -360,3 +358,15 @@ def test_nothing_moves_without_an_evaluator_or_with_a_route_off_the_map(lab, rob
     exits_with(astray, 2, "No evaluator is listening on /r2/navmetrics/goal")
     assert "There is one with --namespace /." in astray.log
     assert robot.goals == []
+
+
+def test_nothing_moves_while_two_servers_share_the_action(lab, robot, ros):
+    lab.write_suite((1, 2))
+    twin = ActionServer(ros.node, NavigateToPose, "navigate_to_pose", robot.goals.append)
+    lab.evaluator()
+    runner = lab.run()
+    assert runner.wait(timeout_s=60) == 2, runner.log
+    assert "Several servers" in runner.log or "a second has appeared" in runner.log
+    assert (robot.goals, lab.record()) == ([], [])
+    twin.destroy()
+    exits_with(lab.run(), 0)

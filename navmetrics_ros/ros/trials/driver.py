@@ -149,7 +149,10 @@ class Driver:
 
     def _require_alive(self) -> None:
         if self.navigator.is_lost:
-            raise NavmetricsError(f"The server of {self.navigator.name} has gone. Restart Nav2.")
+            raise NavmetricsError(
+                f"The server of {self.navigator.name} has gone, or a second has appeared. See "
+                "that Nav2 is running, once."
+            )
         if self.evaluator.is_lost:
             raise NavmetricsError("The evaluator has stopped. Start it again on the same folder.")
 

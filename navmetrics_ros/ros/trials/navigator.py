@@ -6,8 +6,6 @@ run must follow and cancel its predecessor's goal, so this uses the action's ser
 
 from __future__ import annotations
 
-import math
-import time
 import uuid
 from typing import Any
 
@@ -28,7 +26,6 @@ _VERDICTS = {
     GoalStatus.STATUS_ABORTED: "aborted",
 }
 _PROMPT_S = 5.0
-_ABSENCE_S = 0.5
 _TRIES = 3
 
 
@@ -44,7 +41,6 @@ class Navigator:
         self._cancel = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         node.create_subscription(GoalStatusArray, self.status_topic, self._on_status, latched(20))
         self._server: set[str] = set()
-        self._missed_s = math.inf
         self._verdicts: dict[str, str] = {}
         self.running: set[str] = set()
         """The goals that Nav2 is working on, whoever sent them."""
@@ -62,17 +58,16 @@ class Navigator:
                 f"Nothing serves the action {self.name}. Start Nav2, or check --namespace."
             )
         self._server = station.publishers(self.status_topic)
+        if len(self._server) > 1:
+            raise NavmetricsError(
+                f"Several servers offer {self.name}, and a goal would go to them all. Stop all "
+                "but one, or give each robot its own namespace or ROS_DOMAIN_ID."
+            )
 
     @property
     def is_lost(self) -> bool:
-        """Whether the server has gone, or has been replaced by one that knows none of its goals."""
-        now = self._station.publishers(self.status_topic)
-        if now and now <= self._server:
-            self._missed_s = math.inf
-        else:
-            self._missed_s = min(self._missed_s, time.monotonic())
-        # One glance at the graph is not enough to stop a run for.
-        return time.monotonic() > self._missed_s + _ABSENCE_S
+        """Whether the server has gone, or another has appeared, which knows none of its goals."""
+        return self._station.publishers(self.status_topic) != self._server
 
     def answers(self) -> bool:
         """Whether the server is alive. DDS lists a killed process for another 20 s."""
