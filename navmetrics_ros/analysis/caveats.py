@@ -13,10 +13,10 @@ from navmetrics_ros.analysis.measures import SR
 from navmetrics_ros.analysis.route_intervals import FEW_ROUTES
 from navmetrics_ros.analysis.routes import ROUTE_LABEL, labels_with_two_goals
 from navmetrics_ros.analysis.samples import can_pair
-from navmetrics_ros.analysis.wording import count_of, listed
 from navmetrics_ros.results.summary import NEAR_MISS_M
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.wording import count_of, listed
 
 if TYPE_CHECKING:
     from navmetrics_ros.analysis.study import Side, Study

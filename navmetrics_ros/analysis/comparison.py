@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,9 +14,9 @@ from navmetrics_ros.analysis.measures import COLLISIONS, MEASURES, NE, SPL, SR, 
 from navmetrics_ros.analysis.runs import require_labels
 from navmetrics_ros.analysis.samples import Sample, can_pair, on_shared_routes
 from navmetrics_ros.analysis.study import Side, Study, prepare_study
-from navmetrics_ros.analysis.wording import listed
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.wording import listed, natural_order
 
 ALL = "all"
 _WORST_ROUTES = 5
@@ -123,12 +122,6 @@ def compare_study(
         _disagreements(pooled, study.route_names, worst_routes),
         notes,
     )
-
-
-def natural_order(name: str) -> list[tuple[int, str]]:
-    """A sort key that puts run_2 before run_10."""
-    parts = re.findall(r"([0-9]+)|([^0-9]+)", name)
-    return [(len(digits), digits) if digits else (0, text) for digits, text in parts]
 
 
 def _split(study: Study, labels: Sequence[str]) -> dict[str, tuple[Side, Side]]:

@@ -11,10 +11,10 @@ from navmetrics_ros.analysis.limits import check_limits
 from navmetrics_ros.analysis.regression import Margins, check_baseline
 from navmetrics_ros.analysis.runs import counted
 from navmetrics_ros.analysis.study import prepare_study
-from navmetrics_ros.analysis.wording import printable
 from navmetrics_ros.analysis.yardstick import at_radius, common_radius
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.wording import printable
 
 _RUN, _BASELINE = "this run", "the baseline"
 _ENDINGS = ("The gate passed.", "The gate FAILED.", "The data cannot decide the gate.")

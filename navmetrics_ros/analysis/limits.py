@@ -6,13 +6,14 @@ import math
 from collections.abc import Mapping, Sequence
 
 from navmetrics_ros.analysis.checks import Check, Verdict
+from navmetrics_ros.analysis.estimate_text import interval_text
 from navmetrics_ros.analysis.estimates import estimate
 from navmetrics_ros.analysis.measures import MEASURES, Measure
 from navmetrics_ros.analysis.routes import find_routes
 from navmetrics_ros.analysis.samples import Sample
-from navmetrics_ros.analysis.wording import count_of, interval_text, listed
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.wording import count_of, listed
 
 _ROUNDING = 1e-9
 

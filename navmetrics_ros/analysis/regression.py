@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from navmetrics_ros.analysis.checks import Check, Verdict
+from navmetrics_ros.analysis.estimate_text import interval_text, value_text
 from navmetrics_ros.analysis.estimates import Estimate, estimate_gap
 from navmetrics_ros.analysis.measures import COLLISIONS, NE, SPL, SR, Measure
 from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.analysis.significance import p_of_rise
 from navmetrics_ros.analysis.study import Study
-from navmetrics_ros.analysis.wording import interval_text, value_text
 from navmetrics_ros.errors import NavmetricsError
 
 FALSE_ALARMS = {SR: 0.035, SPL: 0.005, NE: 0.005, COLLISIONS: 0.005}

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from navmetrics_ros.analysis.wording import count_of, listed
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.reading import load_results, results_folder
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.wording import count_of, listed
 
 _LOG = logging.getLogger(__name__)
 

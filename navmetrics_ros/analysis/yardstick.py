@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from navmetrics_ros.analysis.wording import count_of, listed
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.wording import count_of, listed
 
 _TRUTH = frozenset({"ground_truth", "measured"})
 _EXCLUDE = "or exclude those episodes with `navmetrics annotate`"

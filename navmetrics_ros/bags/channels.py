@@ -13,7 +13,7 @@ from navmetrics_ros.messages.raw import Channel
 # Scripts that write bags often leave the serialisation format empty.
 _READABLE = ("cdr", "", "ros1")
 
-logger = logging.getLogger(__name__)
+_LOG = logging.getLogger(__name__)
 
 
 class ChannelTable:
@@ -35,7 +35,7 @@ class ChannelTable:
                 "Record it with `ros2 bag record`, which stores CDR."
             )
         if foreign:
-            logger.warning("%s: not stored as CDR, so left out: %s.", path, ", ".join(foreign))
+            _LOG.warning("%s: not stored as CDR, so left out: %s.", path, ", ".join(foreign))
 
     def numbers(self, storage: Storage, topics: Collection[str]) -> dict[int, int]:
         """The number of each channel on these topics, by its id in one file."""

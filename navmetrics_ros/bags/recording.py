@@ -32,7 +32,7 @@ from navmetrics_ros.messages.raw import Channel, RawMessages
 BATCH_BYTES = 8 * 2**20
 _FAULTS_SHOWN = 3
 
-logger = logging.getLogger(__name__)
+_LOG = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Recording:
         self.channels: dict[Channel, int | None] = self._table.counts
         """Every channel, with its number of messages where that is known."""
         if file_set.inferred:
-            logger.warning(
+            _LOG.warning(
                 "No metadata lists the %d files of %s. They follow each other in time, so they "
                 "are read as one recording.",
                 len(storages),
@@ -178,7 +178,7 @@ class Recording:
         if faults and not self._warned:
             self._warned = True
             more = len(faults) - _FAULTS_SHOWN
-            logger.warning(
+            _LOG.warning(
                 "The recording %s is damaged: %s%s. What is intact was read; an episode that "
                 "reaches into a missing part is incomplete.",
                 self.path,

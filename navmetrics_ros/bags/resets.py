@@ -12,7 +12,7 @@ from navmetrics_ros.bags.blocks import Block
 RESET_NS = 2 * 10**9
 """Above the one second by which localisers date their transforms ahead."""
 
-logger = logging.getLogger(__name__)
+_LOG = logging.getLogger(__name__)
 
 
 class ResetFinder:
@@ -57,7 +57,7 @@ class ResetFinder:
         for at in np.flatnonzero(block.times_ns < earlier_ns - RESET_NS):
             if earlier_rows[at] >= self._pass_start:
                 if not self._pass_start:
-                    logger.warning(
+                    _LOG.warning(
                         "The log time jumps back from %.1f s to %.1f s, as after a simulator "
                         "reset. What follows each such jump is read as a new pass.",
                         earlier_ns[at] / 1e9,

@@ -14,6 +14,7 @@ import numpy as np
 
 from navmetrics_ros.bags.formats import open_storage, read_error
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.wording import natural_order
 
 METADATA_NAME = "metadata.yaml"
 _STORAGE_NAME = re.compile(
@@ -37,11 +38,8 @@ class FileSet:
 
 
 def natural_key(path: Path) -> list[tuple[list[int | str], str]]:
-    """Sorts run_2 before run_10."""
-    return [
-        ([int(t) if i % 2 else t for i, t in enumerate(re.split("([0-9]+)", part))], part)
-        for part in path.parts
-    ]
+    """The natural order, folder by folder."""
+    return [natural_order(part) for part in path.parts]
 
 
 def list_folder(folder: Path) -> list[Path]:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from navmetrics_ros.doctor import goals, odometry, places, tolerance, wiring
 from navmetrics_ros.doctor.facts import Facts
-from navmetrics_ros.doctor.findings import Finding, Verdict, counted
+from navmetrics_ros.doctor.findings import Finding, Verdict
+from navmetrics_ros.wording import count_of, printable
 
 CHECKS: dict[str, Callable[[Facts], Iterator[Finding]]] = {
     "Input": wiring.check_input,
@@ -56,13 +57,13 @@ def render(
         lines.append(head + name.ljust(_INDENT - _VERDICT_WIDTH) + rows[0])
         lines += [" " * _INDENT + row for row in rows[1:]]
     counts = Counter(finding.verdict for _, finding in checklist)
-    tally = f"{counted(counts['failure'], 'failure')}, {counted(counts['warning'], 'warning')}"
+    tally = f"{count_of(counts['failure'], 'failure')}, {count_of(counts['warning'], 'warning')}"
     verdict = "Scoring would work" if would_score(checklist) else "Scoring would not work"
     return "\n".join([*lines, "", f"{verdict}: {tally}."])
 
 
 def _wrap(text: str, width: int | None) -> list[str]:
     """Frame names come from the robot, so nothing in them may steer the terminal."""
-    text = "".join(each if each.isprintable() else " " for each in text)
+    text = printable(text)
     columns = max(width - _INDENT, 30) if width else len(text) + 1
     return textwrap.wrap(text, columns, break_long_words=False, break_on_hyphens=False)

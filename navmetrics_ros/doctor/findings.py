@@ -30,8 +30,3 @@ def warning(text: str, fix: str) -> Finding:
 def failure(text: str, fix: str) -> Finding:
     """Scoring does not work."""
     return Finding("failure", text, fix)
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 goal" or "2 goals"."""
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Facts, GraphFacts
-from navmetrics_ros.doctor.findings import Finding, counted, failure, ok, warning
+from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
 from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.wording import count_of
 
 _RECORD_HIDDEN = (
     "Status is a hidden topic: record with `navmetrics record`, or add --include-hidden-topics "
@@ -90,7 +91,7 @@ def _on_offer(facts: Facts, graph: GraphFacts) -> Finding:
 
 def _of_episodes(facts: Facts) -> Iterator[Finding]:
     episodes = facts.heard.episodes
-    total = counted(len(episodes), "episode")
+    total = count_of(len(episodes), "episode")
     sources = Counter(each.goal_source for each in episodes if each.goal_source)
     shares = ", ".join(f"{count} from {_SOURCE_NAMES[name]}" for name, count in sources.items())
     if sources["plan"]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Facts
-from navmetrics_ros.doctor.findings import Finding, counted, failure, ok, warning
+from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
 from navmetrics_ros.doctor.witness import GAP_S, WALL_TIME_S
 from navmetrics_ros.messages.poses import ODOMETRY
+from navmetrics_ros.wording import count_of
 
 _SLOW_HZ = 5.0
 _OFTEN = 0.1
@@ -112,7 +113,7 @@ def _sources(facts: Facts) -> Iterator[Finding]:
             yield warning(f"{topic} has {by_whom}. Their poses are taken as one.", _ONE_SOURCE)
         if odometry.pose_jumps:
             yield warning(
-                f"{topic} made {counted(odometry.pose_jumps, 'jump')}, which p leaves out.",
+                f"{topic} made {count_of(odometry.pose_jumps, 'jump')}, which p leaves out.",
                 f"If the robot really exceeds {facts.settings.max_speed:g} m/s, raise --max-speed.",
             )
         return
@@ -166,13 +167,13 @@ def _jumps(facts: Facts) -> Iterator[Finding]:
     odometry = facts.heard.odometry
     if odometry.clock_resets:
         yield warning(
-            f"The clock made {counted(odometry.clock_resets, 'jump')} back, which interrupts a "
+            f"The clock made {count_of(odometry.clock_resets, 'jump')} back, which interrupts a "
             "running episode.",
             "Reset the simulator between goals only, and let one node publish /clock.",
         )
     if odometry.clock_leaps:
         yield warning(
-            f"The clock made {counted(odometry.clock_leaps, 'jump')} forward, which durations "
+            f"The clock made {count_of(odometry.clock_leaps, 'jump')} forward, which durations "
             "leave out.",
             "Let the robot set its clock before it is given a goal.",
         )

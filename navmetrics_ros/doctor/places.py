@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Facts
-from navmetrics_ros.doctor.findings import Finding, counted, failure, ok, warning
+from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
 from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED
 from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.wording import count_of
 
 _FAR_M = 1.0
 _LOCALISE = "Start AMCL or SLAM, and give AMCL its initial pose."
@@ -43,7 +44,7 @@ def check_tf(facts: Facts) -> Iterator[Finding]:
         yield ok(chain + (", and tf2_ros agrees." if facts.tf2_objection == "" else "."))
     if lost := sum(Flag.no_map_frame.name in each.flags for each in episodes):
         yield warning(
-            f"{counted(lost, 'episode')} ended before the chain was complete.",
+            f"{count_of(lost, 'episode')} ended before the chain was complete.",
             "Localise the robot before its first goal.",
         )
 

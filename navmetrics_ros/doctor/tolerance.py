@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from navmetrics_ros.doctor.facts import Facts
-from navmetrics_ros.doctor.findings import Finding, counted, ok, warning
+from navmetrics_ros.doctor.findings import Finding, ok, warning
+from navmetrics_ros.wording import count_of
 
 CONTROLLER = "controller_server"
 CHECKERS = "goal_checker_plugins"
@@ -56,7 +57,7 @@ def _inferred(facts: Facts, radius_m: float) -> Finding:
         if each.nav2_status == "succeeded"
     ]
     known_m = [error_m for error_m in errors_m if error_m is not None]
-    reached = f"{counted(len(known_m), 'goal')} that Nav2 called reached"
+    reached = f"{count_of(len(known_m), 'goal')} that Nav2 called reached"
     if beyond_m := [error_m for error_m in known_m if error_m >= radius_m]:
         return warning(
             f"{len(beyond_m)} of {reached} ended beyond the success radius of {radius_m:g} m (up "

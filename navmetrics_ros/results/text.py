@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.wording import count_of
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -101,7 +102,7 @@ def print_summary(
     from rich.text import Text
 
     radius = summary["success_radius"]
-    count = f"{summary['episodes']} episode{'' if summary['episodes'] == 1 else 's'}"
+    count = count_of(summary["episodes"], "episode")
     console.print(f"{title}: {count}" + (f", success radius {radius:g} m" if radius else ""))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     table.add_column("metric")

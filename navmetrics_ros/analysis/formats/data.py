@@ -10,8 +10,8 @@ from dataclasses import asdict
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats.tables import GAP, verdict
-from navmetrics_ros.analysis.wording import printable
 from navmetrics_ros.results.cells import csv_cell
+from navmetrics_ros.wording import printable
 
 _LOG = logging.getLogger(__name__)
 _COLUMNS = ("group", "side", "metric", "mean", "low", "high", "least", "most", "n", "routes")

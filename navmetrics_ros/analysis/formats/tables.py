@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from navmetrics_ros.analysis.comparison import Comparison, Group
+from navmetrics_ros.analysis.estimate_text import interval_text, value_text
 from navmetrics_ros.analysis.estimates import Estimate
 from navmetrics_ros.analysis.measures import MEASURES, NE, SPL, SR
-from navmetrics_ros.analysis.wording import interval_text, listed, number, value_text
+from navmetrics_ros.wording import listed, number
 
 GAP = "gap"
 

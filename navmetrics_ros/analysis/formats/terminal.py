@@ -5,7 +5,7 @@ from __future__ import annotations
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.analysis.measures import MEASURES
-from navmetrics_ros.analysis.wording import printable
+from navmetrics_ros.wording import printable
 
 
 def to_table(comparison: Comparison) -> str:

@@ -20,7 +20,7 @@ from navmetrics_ros.analysis.measures import MEASURES, SPL, SR, Measure
 from navmetrics_ros.analysis.report.content import MOST_RUNS, Report, Run
 from navmetrics_ros.analysis.report.outcomes import outcome, route_weights, success_rates
 from navmetrics_ros.analysis.report.style import INK, MUTED, RULE, look
-from navmetrics_ros.analysis.wording import printable
+from navmetrics_ros.wording import printable
 
 _MOST_GROUPS = 16
 _LONGEST_LABEL = 24

@@ -9,16 +9,16 @@ from itertools import islice
 from pathlib import Path
 
 from navmetrics_ros.analysis import runs
-from navmetrics_ros.analysis.comparison import Comparison, compare_study, natural_order
+from navmetrics_ros.analysis.comparison import Comparison, compare_study
 from navmetrics_ros.analysis.estimates import Estimate
 from navmetrics_ros.analysis.measures import MEASURES
 from navmetrics_ros.analysis.routes import find_routes
 from navmetrics_ros.analysis.study import prepare_study
-from navmetrics_ros.analysis.wording import listed
 from navmetrics_ros.analysis.yardstick import at_radius, common_radius, find_yardstick
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.summary import summarise
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.wording import listed, natural_order
 
 _LOG = logging.getLogger(__name__)
 MOST_ROUTES = 60

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from navmetrics_ros import __version__
-from navmetrics_ros.analysis import wording
+from navmetrics_ros import __version__, wording
+from navmetrics_ros.analysis.estimate_text import value_text
 from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.analysis.measures import MEASURES, SR
 from navmetrics_ros.analysis.report import style, svg
@@ -91,7 +91,7 @@ def _answer(report: Report) -> dict[str, object]:
 def _headline(report: Report) -> str:
     if len(report.runs) > 2:
         return f"{len(report.runs)} runs, side by side."
-    rates = [f"{wording.value_text(run.figures[SR.key])} in {run.name}" for run in report.runs]
+    rates = [f"{value_text(run.figures[SR.key])} in {run.name}" for run in report.runs]
     return f"The success rate is {wording.listed(rates)}."
 
 

@@ -1,12 +1,9 @@
-"""Counts, lists and figures as they are written for a reader."""
+"""Counts, lists, names and figures as they are written for a reader."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from navmetrics_ros.analysis.estimates import Estimate
 
 UNKNOWN = "n/a"
 
@@ -32,20 +29,12 @@ def number(value: float | None, *, signed: bool = False, digits: int = 2) -> str
     return f"{rounded:{'+' if signed and rounded else ''}.{digits}f}"
 
 
-def value_text(estimate: Estimate, *, signed: bool = False) -> str:
-    """The mean, or its bounds when some episodes are unknown."""
-    if estimate.bounds:
-        return " to ".join(number(bound, signed=signed) for bound in estimate.bounds)
-    return number(estimate.mean, signed=signed)
-
-
-def interval_text(estimate: Estimate, *, signed: bool = False) -> str:
-    """The interval in brackets, or nothing."""
-    if estimate.interval is None:
-        return ""
-    return f"[{number(estimate.low, signed=signed)}, {number(estimate.high, signed=signed)}]"
-
-
 def printable(text: str) -> str:
     """Text on one line, without the control characters that a terminal obeys and XML forbids."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def natural_order(name: str) -> tuple[list[int | str], str]:
+    """A sort key that puts run_2 before run_10."""
+    parts = re.split("([0-9]+)", name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
