@@ -38,9 +38,9 @@ import synthetic_bag as bag
 from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
+from navmetrics_ros.ros.domain import private_domain
 from navmetrics_ros.ros.message_types import message_class
 from navmetrics_ros.ros.qos import latched
-from navmetrics_ros.ros.replay import private_domain
 
 CLOCK = "/clock"
 TYPES = {**bag.TYPES, CLOCK: "rosgraph_msgs/msg/Clock"}
@@ -106,7 +106,7 @@ class Bench:
             )
             for topic in topics
         }
-        self.sent, self.ended, self.latencies_s = Counter(), [], []
+        self.sent, self.endings, self.ended_s, self.latencies_s = Counter(), Counter(), {}, []
         self.node.create_subscription(String, "/navmetrics/episode", self.on_episode, 100)
         self.done = threading.Event()
         spinner = threading.Thread(target=self.spin)
@@ -124,8 +124,10 @@ class Bench:
             rclpy.spin_once(self.node, timeout_sec=0.2)
 
     def on_episode(self, message):
-        if json.loads(message.data)["end_reason"] == "succeeded":
-            self.latencies_s.append(time.monotonic() - self.ended[len(self.latencies_s)])
+        episode = json.loads(message.data)
+        self.endings[episode["end_reason"]] += 1
+        if episode["goal_id"] in self.ended_s:
+            self.latencies_s.append(time.monotonic() - self.ended_s[episode["goal_id"]])
 
     def play(self, messages, *, rate):
         """Publish in step with the clock, and yield the run's time at each message."""
@@ -141,7 +143,7 @@ class Bench:
                 self.publishers[topic].publish(data)
                 self.sent[topic] += 1
                 if topic == bag.STATUS and data[-1] == bag.SUCCEEDED:
-                    self.ended.append(time.monotonic())
+                    self.ended_s[data[-25:-9].hex()] = time.monotonic()  # The last goal's id.
             yield now_s
 
     def conclude(self):
@@ -153,9 +155,10 @@ class Bench:
         topics = [topic for topic in BUSY[:3] if topic in self.sent]
         lost = sum(self.sent[topic] - heard.get(topic, 0) for topic in topics)
         print(f"  lost {lost} of {sum(self.sent[topic] for topic in topics)} messages")
-        if self.ended:
+        if self.ended_s:
+            print(f"  {len(self.ended_s)} goals succeeded; episodes: {dict(self.endings)}")
             print(
-                f"  {len(self.latencies_s)} of {len(self.ended)} episodes published; latency: "
+                "  latency: "
                 f"median {statistics.median(self.latencies_s):.2f} s, "
                 f"worst {max(self.latencies_s):.2f} s"
             )

@@ -11,7 +11,8 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.ros.replay import private_domain, replay
+from navmetrics_ros.ros.domain import private_domain
+from navmetrics_ros.ros.replay import replay
 
 RATE = 15.0
 EXIT_PATIENCE_S = 60.0

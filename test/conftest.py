@@ -16,8 +16,9 @@ logging.setLoggerClass(logging.Logger)
 TESTS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TESTS))  # pytest 6 has no `pythonpath` setting.
 
-from navmetrics_ros.ros.replay import private_domain  # noqa: E402
-from support.live import Ros, Spawner  # noqa: E402
+from navmetrics_ros.ros.domain import private_domain  # noqa: E402
+from support.children import Spawner  # noqa: E402
+from support.live import Ros  # noqa: E402
 
 TIERS = {
     "core": "needs only the Python dependencies",
@@ -53,7 +54,7 @@ def ros():
 
 @pytest.fixture
 def spawn(tmp_path, tmp_path_factory):
-    """`spawn(command)` and `spawn.eval_node(**parameters)` start a `support.live.Child`."""
+    """`spawn(command)` and `spawn.eval_node(**parameters)` start a `support.children.Child`."""
     spawner = Spawner(tmp_path_factory.mktemp("logs"), cwd=tmp_path)
     yield spawner
     spawner.close()

@@ -15,7 +15,7 @@ from tf2_msgs.msg import TFMessage
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.ros.qos import latched
 from support import messages as m
-from support.live import env_without_interfaces
+from support.children import env_without_interfaces
 
 GRID = m.occupancy_grid(Grid(np.zeros((20, 40), np.int8), 0.25, (-2.0, -2.0, 0.0)))[1]
 

@@ -11,8 +11,9 @@ from nav2_msgs.action import ComputePathToPose, NavigateThroughPoses, NavigateTo
 from nav2_msgs.msg import CollisionMonitorState
 from tf2_msgs.msg import TFMessage
 
-from navmetrics_ros.ros.replay import _require_vacant
-from support.live import Ros, env_without_interfaces, wait_until
+from navmetrics_ros.ros.domain import require_vacant
+from support.children import env_without_interfaces
+from support.live import Ros, wait_until
 
 # Taken from a running Nav2 1.3.13. An action's hash covers its goal, result and feedback.
 HASHES = {
@@ -96,9 +97,9 @@ def test_an_action_server_does_not_outlive_its_test(ros_domain):
     ros = Ros()
     server = ActionServer(ros.node, ComputePathToPose, "plan", lambda _: None)
     with pytest.raises(OSError, match="in use"):
-        _require_vacant(ros_domain)
+        require_vacant(ros_domain)
     ros.close()
-    _require_vacant(ros_domain)
+    require_vacant(ros_domain)
     assert server not in ros.node.waitables
 
 

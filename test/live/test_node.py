@@ -11,8 +11,9 @@ from navmetrics_ros import evaluate, load_results
 from navmetrics_ros.ros.replay import replay
 from navmetrics_ros.settings import SPECS
 from support import messages as m
+from support.children import env_without_interfaces, node_command
 from support.data import SAMPLE, external
-from support.live import env_without_interfaces, node_command, wait_until
+from support.live import wait_until
 from support.robot import LiveRobot, Published
 from support.scenario import EXECUTING, STATUS, SUCCEEDED
 from support.truth import assert_agree, assert_matches_truth

@@ -1,14 +1,11 @@
 """Replay gives a listener the recorded bytes, and keeps away from robots."""
 
-import os
-import socket
-
 import pytest
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid, Odometry
 
 from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.ros.replay import private_domain, replay
+from navmetrics_ros.ros.replay import replay
 from support.data import SAMPLE
 from support.live import wait_until
 
@@ -53,23 +50,3 @@ def test_it_refuses_unless_confined_to_localhost(monkeypatch, settings, remedy):
         monkeypatch.setenv(name, value)
     with pytest.raises(NavmetricsError, match=remedy):
         replay(None, BAG, rate=1)
-
-
-def test_a_domain_is_held_until_it_is_given_back(ros_domain, monkeypatch):
-    with private_domain() as second:
-        assert os.environ["ROS_DOMAIN_ID"] == str(second) != str(ros_domain)
-    assert os.environ["ROS_DOMAIN_ID"] == str(ros_domain)
-
-    monkeypatch.setattr("navmetrics_ros.ros.replay._DOMAINS", [ros_domain])
-    with pytest.raises(NavmetricsError, match="in use"), private_domain():
-        pass
-
-
-@pytest.mark.parametrize("participant", [0, 1, 31, 119])
-def test_a_domain_with_any_participant_left_in_it_is_not_taken(participant, monkeypatch):
-    with socket.socket(type=socket.SOCK_DGRAM) as resident:
-        with private_domain() as domain:
-            resident.bind(("127.0.0.1", 7410 + 250 * domain + 2 * participant))
-        monkeypatch.setattr("navmetrics_ros.ros.replay._DOMAINS", [domain])
-        with pytest.raises(NavmetricsError, match="in use"), private_domain():
-            pass

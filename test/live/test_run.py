@@ -21,8 +21,9 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from tf2_msgs.msg import TFMessage
 
 from navmetrics_ros.results.reading import load_results
+from support.children import node_command
 from support.data import SAMPLE
-from support.live import node_command, wait_until
+from support.live import wait_until
 
 MAP = SAMPLE / "office.yaml"
 CLOCK_RATE = 4
