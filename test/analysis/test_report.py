@@ -10,7 +10,8 @@ from navmetrics_ros.analysis.report.outcomes import route_weights, success_rates
 from navmetrics_ros.analysis.report.scenes import load_drives, load_scenes
 from navmetrics_ros.scoring.scorer import Scored
 from support.cli import navmetrics, refusal
-from support.studies import AWKWARD, OFFICE, labelled, on_route, write_folder, write_office_study
+from support.data import OFFICE
+from support.studies import AWKWARD, labelled, on_route, write_folder, write_office_study
 
 PLANNERS = (*AWKWARD, "$\\bad{$")
 

@@ -69,7 +69,7 @@ def ordered(rows, piece_rows, batch_bytes):
     ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(
     steps=st.lists(
         st.tuples(st.integers(0, 2), st.sampled_from([0, 0, 1, 1, 2, 5, -1, -1, -3, -9])),

@@ -9,6 +9,7 @@ from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.raw import Channel
 from support import messages as m
 from support.data import ROOT
+from support.type_hashes import HASHES
 
 IDL = "=" * 80 + "\nIDL: a/msg/B\nmodule a { module msg { struct B { uint32 hits; }; }; };\n"
 
@@ -50,20 +51,16 @@ def test_each_built_in_definition_is_whole(type_name):
     assert read(m.build(type_name, {}, distribution="lyrical")).__msgtype__ == type_name
 
 
-def test_definitions_have_the_hashes_that_ros_gives_them():
-    expected = {
-        "msg/CollisionMonitorState": (
-            "848f43f40716d6b3ac12a698cc3974a7eb2bf00158c5fca7bb93a128850d5a1e"
-        ),
-        "action/NavigateToPose_FeedbackMessage": (
-            "9d1f6fa2eb975ce733b419ac2e97b134d8ff92b6478b6559feed9a50bdfd82b3"
-        ),
-        "action/NavigateThroughPoses_FeedbackMessage": (
-            "073962415ad2a226b3de7245b142aeb414268a4d35ef1321ff2a484e2130e2b1"
-        ),
-    }
-    for name, digest in expected.items():
-        assert m.typestore().hash_rihs01(f"nav2_msgs/{name}") == f"RIHS01_{digest}"
+@pytest.mark.parametrize(
+    "name",
+    [
+        "nav2_msgs/msg/CollisionMonitorState",
+        "nav2_msgs/action/NavigateToPose_FeedbackMessage",
+        "nav2_msgs/action/NavigateThroughPoses_FeedbackMessage",
+    ],
+)
+def test_definitions_have_the_hashes_that_ros_gives_them(name):
+    assert m.typestore().hash_rihs01(name) == f"RIHS01_{HASHES[name]}"
 
 
 def test_failures_name_the_cause():

@@ -4,16 +4,15 @@ import re
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from navmetrics_ros.cli.main import main
 from navmetrics_ros.maps.grid import Grid
 from support import messages as m
 from support.bag_writer import write_bag
+from support.cli import navmetrics
 from support.data import SAMPLE, external
+from support.scenario import STATUS
 
 EPOCH_S = 1.8e9
-STATUS = "/navigate_to_pose/_action/status"
 GRID = Grid(np.zeros((20, 40), np.int8), 0.25, (-2.0, -2.0, 0.0))
 TIMES = [i / 10 for i in range(1, 121)]
 
@@ -55,7 +54,7 @@ def healthy():
 
 def run(*arguments):
     """The exit code, and for each check its verdicts and text."""
-    result = CliRunner().invoke(main, ["doctor", *map(str, arguments)], catch_exceptions=False)
+    result = navmetrics("doctor", *arguments)
     lines = {}
     for verdict, name, text in re.findall(
         r"^(ok|warning|failure) +(\w+(?: \w+)?)  +(.*(?:\n +Fix: .*)?)", result.output, re.M

@@ -11,7 +11,7 @@ from navmetrics_ros.scoring.observations import Feedback, Goal, GoalState
 from support import messages as m
 from support.data import SAMPLE
 
-generated = settings(derandomize=True, deadline=None, max_examples=50, database=None)
+generated = settings(max_examples=50)
 
 names = st.sampled_from(["map", "odo", "/odom", "base_link", ""]) | st.text(max_size=12)
 numbers = st.floats(-1e7, 1e7)

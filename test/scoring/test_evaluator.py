@@ -170,11 +170,15 @@ def test_chaos_gives_sane_records_whatever_the_batches(seed, tmp_path):
 
 
 def test_the_history_is_freed_without_garbage_collection():
+    def alive():
+        return sum(type(each) in (Locator, Series) for each in gc.get_objects())
+
     observations, chosen, _ = sample()
     gc.collect()
     gc.disable()
+    before = alive()
     try:
         assert len(in_batches(observations, chosen, [0.5])) == 8
-        assert not any(type(each) in (Locator, Series) for each in gc.get_objects())
+        assert alive() == before
     finally:
         gc.enable()

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = ROOT / "sample"
+OFFICE = SAMPLE / "office.yaml"
 EXTERNAL = Path(os.environ.get("NAVMETRICS_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 

@@ -18,8 +18,8 @@ from navmetrics_ros.scoring.episode import episode_id
 from navmetrics_ros.scoring.metrics import rescore
 from navmetrics_ros.scoring.scorer import Scored
 from navmetrics_ros.settings import DEFAULTS
+from support.data import OFFICE
 
-OFFICE = Path(__file__).resolve().parents[2] / "sample" / "office.yaml"
 AWKWARD = ("<script>", "=1+1", "50%_a&b", "naïve", "[red]", "a|b")
 _TIMEOUTS = 0.2
 """The share of the failures."""

@@ -9,9 +9,7 @@ from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.trials.routes import Rules, choose_routes
 from navmetrics_ros.trials.suite import check_suite, load_suite
 from support.cli import navmetrics, refusal
-from support.data import SAMPLE
-
-OFFICE = SAMPLE / "office.yaml"
+from support.data import OFFICE
 
 
 def generated(path, *flags):
