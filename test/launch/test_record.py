@@ -97,7 +97,7 @@ def test_latched_and_late_topics_and_the_last_answer_are_kept(ros, spawn, tmp_pa
     child.process.send_signal(signal.SIGINT)
     child.wait_until((bag / "metadata.yaml").exists, what="the bag to close")
     delivered(answers, [String(data="late")])
-    node.destroy_publisher(answers)
+    ros.between_spins(node.destroy_publisher, answers)
     assert child.wait() == 0
 
     counts = message_counts(bag)

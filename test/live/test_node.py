@@ -211,7 +211,7 @@ def test_bad_messages_and_a_vanishing_server_do_not_stop_it(ros, spawn, out):
     robot.say("/odom", (m.odometry(0, 0, 0)[0], b"\0\1\0\0broken!!"))
     robot.say("/navmetrics/command", m.string("{not json"))
     node.wait_for_log("Ready")
-    robot.node.destroy_publisher(robot.publishers.pop(STATUS))
+    ros.between_spins(robot.node.destroy_publisher, robot.publishers.pop(STATUS))
     (first,) = published.wait(1)
     assert (first["end_reason"], first["path_length_m"]) == ("interrupted", approx(1))
     robot.t -= 90

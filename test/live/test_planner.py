@@ -71,7 +71,7 @@ def test_a_planner_that_answers_fails_rejects_stalls_and_vanishes(ros, spawn, tm
             wait_until(
                 lambda: not any(each.is_active for each in planner.server._goal_handles.values())
             )
-            planner.server.destroy()
+            ros.between_spins(planner.server.destroy)
         robot.navigate(name, robot.x + 3, 0)
         published.wait(name)
     episodes = load_results(tmp_path / "out")

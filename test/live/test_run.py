@@ -35,7 +35,7 @@ class Robot:
     """Drives along the office's corridor. `script` says what becomes of each goal in turn."""
 
     def __init__(self, ros, namespace=""):
-        self.node = ros.create_node("bt_navigator", namespace=namespace)
+        self._ros, self.node = ros, ros.create_node("bt_navigator", namespace=namespace)
         self.script, self.goals, self.endings = [], [], []
         self.odom_x, self.map_x, self.target_x = 0.0, 1.0, None
         self.now_s, self.powered, self.released, self.closed = 100.0, True, False, False
@@ -64,7 +64,7 @@ class Robot:
 
     def vanish(self):
         server, self.server, self.target_x = self.server, None, None
-        server.destroy()
+        self._ros.between_spins(server.destroy)
 
     def _admit(self, _goal):
         if self.script[:1] == ["reject"]:
@@ -369,5 +369,5 @@ def test_nothing_moves_while_two_servers_share_the_action(lab, robot, ros):
     assert runner.wait(timeout_s=60) == 2, runner.log
     assert "Several servers" in runner.log or "a second has appeared" in runner.log
     assert (robot.goals, lab.record()) == ([], [])
-    twin.destroy()
+    ros.between_spins(twin.destroy)
     exits_with(lab.run(), 0)

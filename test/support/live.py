@@ -3,7 +3,9 @@
 import sys
 import threading
 import time
+from collections import deque
 from contextlib import suppress
+from functools import partial
 
 PATIENCE_S = 30.0
 
@@ -31,7 +33,7 @@ class Ros:
         self.context.init(args=[])
         self.executor = MultiThreadedExecutor(4, context=self.context)
         self._nodes, self._errors = [], []
-        self._closing = threading.Event()
+        self._closing, self._chores = threading.Event(), deque()
         self.node = self.create_node("test")
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
@@ -53,6 +55,13 @@ class Ros:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         self.node.create_subscription(message_type, topic, messages.append, qos)
         return messages
+
+    def between_spins(self, function, *arguments):
+        """Call it on the spinning thread. Nothing may be destroyed while a wait set is filled."""
+        done = threading.Event()
+        self._chores += [partial(function, *arguments), done.set]
+        self.executor.wake()
+        assert done.wait(PATIENCE_S)
 
     def close(self):
         """Stop everything, and raise the first error that a callback met."""
@@ -79,6 +88,8 @@ class Ros:
 
         while not self._closing.is_set():
             try:
+                while self._chores:
+                    self._chores.popleft()()
                 with suppress(InvalidHandle):  # A test destroyed what was being waited on.
                     self.executor.spin_once(timeout_sec=0.1)
             except Exception as error:
