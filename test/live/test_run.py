@@ -43,7 +43,7 @@ class Robot:
         self._odometry = self.node.create_publisher(Odometry, "odom", 50)
         self._tf = self.node.create_publisher(TFMessage, "tf", 50)
         self.node.create_subscription(PoseWithCovarianceStamped, "initialpose", self._place, 1)
-        self._ticked_s = time.monotonic()
+        self._ticked_s, self._published_x = time.monotonic(), 0.0
         self.node.create_timer(0.025, self._tick)
         self.serve()
 
@@ -95,7 +95,8 @@ class Robot:
         return NavigateToPose.Result()
 
     def _has_arrived(self):
-        return abs(self.x - self.target_x) < 1e-6
+        """As Nav2 does, it goes by the odometry that has been published."""
+        return abs(self.map_x + self._published_x - self.target_x) < 1e-6
 
     def _place(self, message):
         self.map_x = message.pose.pose.position.x - self.odom_x
@@ -115,6 +116,7 @@ class Robot:
         stamp.sec, stamp.nanosec = divmod(int(self.now_s * 1e9), 10**9)
         odometry.header.frame_id, odometry.pose.pose.position.x = "odom", self.odom_x
         self._odometry.publish(odometry)
+        self._published_x = self.odom_x
         origin = TransformStamped(child_frame_id="odom")
         origin.header.frame_id, origin.header.stamp = "map", stamp
         origin.transform.translation.x, origin.transform.translation.y = self.map_x, CORRIDOR_Y
