@@ -106,7 +106,7 @@ class Bench:
             )
             for topic in topics
         }
-        self.sent, self.endings, self.ended_s, self.latencies_s = Counter(), Counter(), {}, []
+        self.sent, self.endings, self.ended_s, self.heard_s = Counter(), Counter(), [], []
         self.node.create_subscription(String, "/navmetrics/episode", self.on_episode, 100)
         self.done = threading.Event()
         spinner = threading.Thread(target=self.spin)
@@ -125,9 +125,8 @@ class Bench:
 
     def on_episode(self, message):
         episode = json.loads(message.data)
-        self.endings[episode["end_reason"]] += 1
-        if episode["goal_id"] in self.ended_s:
-            self.latencies_s.append(time.monotonic() - self.ended_s[episode["goal_id"]])
+        self.endings["success" if episode["success"] else f"failure ({episode['end_reason']})"] += 1
+        self.heard_s.append(time.monotonic())
 
     def play(self, messages, *, rate):
         """Publish in step with the clock, and yield the run's time at each message."""
@@ -143,7 +142,7 @@ class Bench:
                 self.publishers[topic].publish(data)
                 self.sent[topic] += 1
                 if topic == bag.STATUS and data[-1] == bag.SUCCEEDED:
-                    self.ended_s[data[-25:-9].hex()] = time.monotonic()  # The last goal's id.
+                    self.ended_s.append(time.monotonic())
             yield now_s
 
     def conclude(self):
@@ -156,11 +155,12 @@ class Bench:
         lost = sum(self.sent[topic] - heard.get(topic, 0) for topic in topics)
         print(f"  lost {lost} of {sum(self.sent[topic] for topic in topics)} messages")
         if self.ended_s:
-            print(f"  {len(self.ended_s)} goals succeeded; episodes: {dict(self.endings)}")
+            print(f"  {len(self.ended_s)} goals were reached; episodes: {dict(self.endings)}")
+            waits_s = [
+                heard - ended for ended, heard in zip(self.ended_s, self.heard_s, strict=False)
+            ]
             print(
-                "  latency: "
-                f"median {statistics.median(self.latencies_s):.2f} s, "
-                f"worst {max(self.latencies_s):.2f} s"
+                f"  latency: median {statistics.median(waits_s):.2f} s, worst {max(waits_s):.2f} s"
             )
 
 
