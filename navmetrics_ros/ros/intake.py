@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import logging
-import time
+from collections import deque
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import Source, availability, standard_sources, wrong_types
+from navmetrics_ros.ros.clock import ArrivalClock
 from navmetrics_ros.ros.graph import survey
 from navmetrics_ros.ros.message_types import deserialize
+from navmetrics_ros.ros.overtaking import Passage
 from navmetrics_ros.ros.tap import Tap
 from navmetrics_ros.scoring.observations import Observation
 from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
-_URGENT = {"status", "goal", "trial_goal", "command", "map"}
-"""These may start or end an episode, or are too large to keep waiting."""
+_BORDERS = {"status", "goal", "trial_goal", "command"}
+"""These may start or end an episode."""
+_URGENT = {*_BORDERS, "map"}
+"""A map is too large to keep waiting."""
+_POSES = {"odom", "tf", "ground_truth"}
+_KEPT_BORDERS = 32
 _FALLBACKS = ("/tf", "/tf_static")
 _ANNOUNCED = {
     "contact": "Collisions are taken from",
@@ -35,10 +41,11 @@ class Intake:
         self._decoder = Decoder(settings, settings.namespace, deserialize)
         self._taps: dict[str, Tap] = {}
         self._events: list[Observation] = []
+        self._borders: deque[Passage] = deque(maxlen=_KEPT_BORDERS)
         self._said: set[str] = set()
         self._signature: object = None
-        self._epoch_ns = time.time_ns() - time.monotonic_ns()
-        self.until = self.now()
+        self.clock = ArrivalClock()
+        self.until = self.clock.now()
         """Everything that arrived by then has been drained."""
         self.published: list[Source] = []
         """The sources that have a publisher."""
@@ -48,10 +55,6 @@ class Intake:
         self._standard = standard_sources(settings, settings.namespace)
         for source in self._standard:
             self._follow(source, [])
-
-    def now(self) -> int:
-        """The arrival clock: steady, and set by the system clock at the start."""
-        return time.monotonic_ns() + self._epoch_ns
 
     def count(self, role: str) -> int:
         """How many messages have come in this role."""
@@ -64,17 +67,19 @@ class Intake:
 
     def drain(self) -> float:
         """Empty every queue, and return the load of the fullest: up to 1 is easy."""
-        now = self.now()
-        offset_ns, load, until = now - time.time_ns(), 0.0, self.until
+        now, load = self.clock.now(), 0.0
         for tap in self._taps.values():
             before = tap.count
-            load = max(load, tap.drain(offset_ns=offset_ns, earliest=until + 1, latest=now + 10**7))
+            load = max(load, tap.drain(self.clock, after=self.until))
             self.is_urgent |= tap.count > before and tap.sources[0].role in _URGENT
         self.until = now
         return load
 
     def decode(self) -> list[Observation]:
         """The observations in what has been drained since the last call."""
+        for tap in self._taps.values():
+            if tap.sources[0].role in _BORDERS:
+                self._borders += tap.passages
         for tap in self._taps.values():
             self._decode(tap)
         found, self._events, self.is_urgent = self._events, [], False
@@ -130,7 +135,7 @@ class Intake:
         tap.close()
 
     def _decode(self, tap: Tap) -> None:
-        if raw := tap.take():
+        if raw := tap.take(self._borders if tap.sources[0].role in _POSES else ()):
             for source in tap.sources:
                 self._events += self._decoder.decode(source, raw)
 

@@ -37,20 +37,20 @@ class LiveLoop:
         self._settings, self._intake, self._session = settings, intake, session
         self._scribe, self._outputs = scribe, outputs
         self._lock = threading.Lock()
-        self._started = self._ticked = self._discover_at = self._fed = intake.now()
-        self._complain_at: int | None = intake.now() + _FIRST_COMPLAINT
+        self._started = self._ticked = self._discover_at = self._fed = intake.clock.now()
+        self._complain_at: int | None = intake.clock.now() + _FIRST_COMPLAINT
         self._had_server = False
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set; then the open episode is closed as `interrupted`."""
-        wake = self._intake.now()
-        while not stop.wait(max(0, wake - self._intake.now()) / SECOND):
+        wake = self._intake.clock.now()
+        while not stop.wait(max(0, wake - self._intake.clock.now()) / SECOND):
             with self._lock:
                 try:
                     wake = self._tick()
                 except Exception:  # No message may stop the node.
                     _LOG.exception("Internal error. Please report it.")
-                    wake = self._intake.now() + _TICK
+                    wake = self._intake.clock.now() + _TICK
         with self._lock:
             self._intake.drain()
             self._feed()

@@ -7,7 +7,7 @@ to keep. It has the same signature and result from Humble to Rolling.
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
@@ -28,8 +28,16 @@ class _NeverExecuted(CallbackGroup):
         pass
 
 
+class Drained(NamedTuple):
+    """Serialised messages, with their times on the sender's system clock and on ours."""
+
+    messages: list[bytes]
+    sent_ns: list[int]
+    received_ns: list[int]
+
+
 class RawSubscription:
-    """Serialised messages with their times on the system clock."""
+    """A queue that fills until it is drained."""
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
         self.qos = qos
@@ -44,10 +52,8 @@ class RawSubscription:
         self.last_sent_ns = 0
         """When the newest message that was taken had been sent."""
 
-    def drain(
-        self, *, sent_after_ns: int = 0, without_past: bool = False
-    ) -> tuple[list[bytes], list[int]]:
-        """The queued messages and their times, without those sent by `sent_after_ns`.
+    def drain(self, *, sent_after_ns: int = 0, without_past: bool = False) -> Drained:
+        """The queued messages, without those sent by `sent_after_ns`.
 
         With `without_past`, of what a latching publisher sent before we came, only the last.
         """
@@ -59,7 +65,7 @@ class RawSubscription:
                     break
                 taken.append(found)
         if not taken:
-            return [], []
+            return Drained([], [], [])
         if without_past and not self.last_sent_ns:
             past = sum(info["source_timestamp"] < self._created_ns for _, info in taken)
             del taken[: max(0, past - 1)]
@@ -67,7 +73,11 @@ class RawSubscription:
         if sent_after_ns:
             taken = [each for each in taken if each[1]["source_timestamp"] > sent_after_ns]
         key = self._time_key
-        return [data for data, _ in taken], [info[key] for _, info in taken]
+        return Drained(
+            [data for data, _ in taken],
+            [info["source_timestamp"] for _, info in taken],
+            [info[key] for _, info in taken],
+        )
 
     def close(self) -> None:
         """Unsubscribe."""

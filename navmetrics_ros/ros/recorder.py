@@ -148,7 +148,7 @@ class _Recording:
         deadline_s = time.monotonic() + self._settings.planner_timeout * waits
         while self._node.count_publishers(self._answer_topic) and time.monotonic() < deadline_s:
             time.sleep(0.05)
-        return self._answers.drain()[0]
+        return self._answers.drain().messages
 
     def _warn(self, found: Survey) -> None:
         settings = self._settings

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from navmetrics_ros.arrays import Ints
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.topics import Source
+from navmetrics_ros.ros.clock import ArrivalClock
 from navmetrics_ros.ros.message_types import message_class
+from navmetrics_ros.ros.overtaking import Passage, ahead_of_overtakers
 from navmetrics_ros.ros.qos import qos_for
-from navmetrics_ros.ros.raw_subscription import RawSubscription
+from navmetrics_ros.ros.raw_subscription import Drained, RawSubscription
+from navmetrics_ros.scoring.series import NEVER
 
 _EASY_MESSAGES = 1000
 _EASY_BYTES = 500_000
@@ -30,8 +34,15 @@ class Tap:
         self._current = self._subscribe(qos_for(source.role, offered))
         self._outgoing: RawSubscription | None = None
         self._messages: list[bytes] = []
+        self._sent: list[int] = []
         self._arrivals: list[int] = []
-        self._newest = 0
+        self._newest = self._newest_taken = 0
+        self._least_delay = NEVER
+
+    @property
+    def passages(self) -> list[Passage]:
+        """Those of the messages that have not been taken."""
+        return list(map(Passage, self._sent, self._arrivals))
 
     def adapt(self, offered: Collection[QoSProfile]) -> None:
         """Subscribe anew if the publishers call for another QoS."""
@@ -43,26 +54,28 @@ class Tap:
                 self._current.close()
             self._current = self._subscribe(wanted)
 
-    def drain(self, *, offset_ns: int, earliest: int, latest: int) -> float:
+    def drain(self, clock: ArrivalClock, *, after: int) -> float:
         """Empty the queue, and return its load: up to 1 is easy, in messages and in memory.
 
-        Their times are moved by `offset_ns` onto the arrival clock, and into [earliest, latest]
-        should the system clock have jumped or a sender's be wrong.
+        Their times are moved onto the arrival clock, and to between `after` and now should the
+        system clock have jumped or a sender's be wrong.
         """
         if self._outgoing is None:
-            messages, times = self._current.drain(without_past=self.sources[0].role == "status")
+            drained = self._current.drain(without_past=self.sources[0].role == "status")
         else:
-            messages, times = self._change_over(self._outgoing)
+            drained = self._change_over(self._outgoing)
+        messages, sent, times = drained
         if not messages:
             return 0.0
+        offset_ns = clock.offset()
         arrivals = [time + offset_ns for time in times]
-        earliest = max(earliest, self._newest + 1)
+        earliest, latest = max(after, self._newest) + 1, clock.now()
         if arrivals[0] < earliest or arrivals[-1] > latest or arrivals != sorted(arrivals):
-            order = np.arange(len(arrivals))
-            inside = np.clip(arrivals, earliest, max(earliest, latest))
-            arrivals = (np.maximum.accumulate(inside - order) + order).tolist()
+            arrivals = _rising(np.clip(arrivals, earliest, max(earliest, latest)))
         self._messages += messages
+        self._sent += sent
         self._arrivals += arrivals
+        self._least_delay = min(self._least_delay, arrivals[-1] - sent[-1])
         self._newest, self.count = arrivals[-1], self.count + len(messages)
         if self.sources[0].role == "map":  # Only the newest matters, so there is no hurry.
             return 0.0
@@ -71,12 +84,16 @@ class Tap:
         )
         return len(messages) / max(easy, 1)
 
-    def take(self) -> RawMessages | None:
-        """The messages drained since the last call."""
+    def take(self, events: Sequence[Passage] = ()) -> RawMessages | None:
+        """The messages drained since the last call, ahead of any events that overtook them."""
         if not self._messages:
             return None
-        raw = RawMessages.join(self.channel, self._arrivals, self._messages)
-        self._messages, self._arrivals = [], []
+        sent, arrivals, delay = self._sent, self._arrivals, self._least_delay
+        if recent := [event for event in events if event.arrival > sent[0] + delay]:
+            moved = ahead_of_overtakers(sent, arrivals, recent, least_delay=delay)
+            arrivals = _rising(np.maximum(moved, self._newest_taken + 1))
+        raw = RawMessages.join(self.channel, arrivals, self._messages)
+        self._messages, self._sent, self._arrivals, self._newest_taken = [], [], [], arrivals[-1]
         return raw
 
     def close(self) -> None:
@@ -84,14 +101,24 @@ class Tap:
         for subscription in filter(None, (self._current, self._outgoing)):
             subscription.close()
 
-    def _change_over(self, outgoing: RawSubscription) -> tuple[list[bytes], list[int]]:
+    def _change_over(self, outgoing: RawSubscription) -> Drained:
         """The old subscription serves until the new one has delivered something newer."""
-        messages, times = outgoing.drain()
-        more, later = self._current.drain(sent_after_ns=outgoing.last_sent_ns)
+        older = outgoing.drain()
+        newer = self._current.drain(sent_after_ns=outgoing.last_sent_ns)
         if self._current.last_sent_ns and self._current.last_sent_ns >= outgoing.last_sent_ns:
             outgoing.close()
             self._outgoing = None
-        return messages + more, times + later
+        return Drained(
+            older.messages + newer.messages,
+            older.sent_ns + newer.sent_ns,
+            older.received_ns + newer.received_ns,
+        )
 
     def _subscribe(self, qos: QoSProfile) -> RawSubscription:
         return RawSubscription(self._node, self._class, self.channel.topic, qos)
+
+
+def _rising(arrivals: Ints) -> list[int]:
+    """Each at least a nanosecond after the one before."""
+    order = np.arange(len(arrivals))
+    return list((np.maximum.accumulate(arrivals - order) + order).tolist())

@@ -7,6 +7,7 @@ import time
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.ros.clock import ArrivalClock
 from navmetrics_ros.ros.graph import survey
 from navmetrics_ros.ros.message_types import deserialize
 from navmetrics_ros.ros.tap import Tap
@@ -35,7 +36,7 @@ class Robot:
     def __init__(self, station: Station, settings: Settings, *, frame: str) -> None:
         self._station, self._settings, self.frame = station, settings, frame
         self._decoder = Decoder(settings, settings.namespace, deserialize)
-        self._history = History()
+        self._history, self._arrival_clock = History(), ArrivalClock()
         self._taps: dict[str, Tap] = {}
         self._read = self._discovered = 0
         self._ticked_s = -float("inf")
@@ -90,7 +91,7 @@ class Robot:
                 return
 
     def _poll(self) -> None:
-        now = time.monotonic_ns()
+        now = self._arrival_clock.now()
         if now - self._read < _READ_EVERY:
             return
         if now - self._discovered > _DISCOVER_EVERY:
@@ -119,7 +120,7 @@ class Robot:
     def _take(self, now: int) -> None:
         found = []
         for tap in self._taps.values():
-            tap.drain(offset_ns=now - time.time_ns(), earliest=self._read + 1, latest=now)
+            tap.drain(self._arrival_clock, after=self._read)
             if raw := tap.take():
                 found += [each for role in tap.sources for each in self._decoder.decode(role, raw)]
         self._read = now

@@ -1,0 +1,37 @@
+"""Putting poses back ahead of the events that overtook them on the way.
+
+DDS keeps order within a topic only. While it sends one lost pose again, those behind it wait and
+the verdict does not, so the episode would end where the robot was some time before.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navmetrics_ros.arrays import Ints
+
+
+class Passage(NamedTuple):
+    """When a message was sent, on its sender's clock, and when it arrived, on ours."""
+
+    sent: int
+    arrival: int
+
+
+def ahead_of_overtakers(
+    sent: Sequence[int], arrivals: Sequence[int], events: Iterable[Passage], *, least_delay: int
+) -> Ints:
+    """The arrivals, with each pose that an event overtook given the least delay of its topic.
+
+    Two senders' clocks may disagree, so it is not enough that the pose was sent first. It must
+    also have been late.
+    """
+    sent_at, arrived = np.array(sent, np.int64), np.array(arrivals, np.int64)
+    prompt = sent_at + least_delay
+    for event in events:
+        overtaken = (sent_at < event.sent) & (prompt < event.arrival) & (event.arrival < arrived)
+        arrived[overtaken] = prompt[overtaken]
+    return arrived
