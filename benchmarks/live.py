@@ -149,13 +149,15 @@ class Bench:
         time.sleep(2)
         self.ours.send_signal(signal.SIGINT)
         self.ours.wait()
-        line = re.search(r"Messages heard: .*", self.log.read_text())[0]
+        log = self.log.read_text()
+        line = re.search(r"Messages heard: .*", log)[0]
         heard = {topic: int(count) for count, topic in re.findall(r"(\d+) on ([\w/]+)", line)}
         topics = [topic for topic in BUSY[:3] if topic in self.sent]
         lost = sum(self.sent[topic] - heard.get(topic, 0) for topic in topics)
         print(f"  lost {lost} of {sum(self.sent[topic] for topic in topics)} messages")
         if self.ended_s:
             print(f"  {len(self.ended_s)} goals were reached; episodes: {dict(self.endings)}")
+            print(f"  {log.count('has no episode')} goals came and went between two statuses")
             waits_s = [
                 heard - ended for ended, heard in zip(self.ended_s, self.heard_s, strict=False)
             ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,11 @@ from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import GoalBook, goal_of_plan
 from navmetrics_ros.scoring.history import SETTLE
-from navmetrics_ros.scoring.observations import ACTIVE, Command, GoalState, Status
+from navmetrics_ros.scoring.observations import ACTIVE, Action, Command, GoalState, Status
 from navmetrics_ros.scoring.odometry import ClockReset
 from navmetrics_ros.scoring.span import Border, Scene, Span
 
+_LOG = logging.getLogger(__name__)
 _VERDICTS: dict[int, EndReason] = {4: "succeeded", 5: "canceled", 6: "aborted"}
 
 _AT_ONCE_S = 0.5
@@ -44,6 +46,7 @@ class StatusEpisodes:
         self._ended = Continuations(scene)
         self._last: Status | None = None
         self._seen: Counter[str] = Counter()
+        self._listed: dict[Action, set[str]] = {}
         self._lost: set[tuple[str, float]] = set()
         """Id and stamp of each goal that was given up. If it turns up again, it is no newcomer."""
 
@@ -81,6 +84,7 @@ class StatusEpisodes:
 
     def _on_status(self, status: Status) -> None:
         self._last = status
+        self._warn_of_missed(status)
         active = status.active
         running = self._running
         if running and running.outdated and [g.status for g in active] in ([1], [2]):
@@ -104,6 +108,19 @@ class StatusEpisodes:
             if running.span.action != status.action or code in ACTIVE:
                 break
             self._end_running(running, status, _VERDICTS.get(code))
+
+    def _warn_of_missed(self, status: Status) -> None:
+        """Nav2 keeps only its newest array, so a dropout can hide all of a goal but its verdict."""
+        listed = {goal.goal_id for goal in status.goals}
+        before, self._listed[status.action] = self._listed.get(status.action, listed), listed
+        for goal in status.goals:
+            is_new = goal.goal_id not in before and goal.goal_id not in self._seen
+            if is_new and goal.status in _VERDICTS:
+                _LOG.warning(
+                    "Goal %s has no episode: it had ended (%s) before its status got through.",
+                    goal.goal_id,
+                    _VERDICTS[goal.status],
+                )
 
     def _admit(self, goal: GoalState, status: Status, listed: list[str]) -> _Attempt:
         history, arrival = self._scene.history, status.arrival

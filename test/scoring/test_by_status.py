@@ -104,9 +104,19 @@ def test_a_retry_after_a_verdict_is_a_new_episode():
     assert endings(run.score()) == [(A, "aborted"), (B, "succeeded")]
 
 
-def test_goals_that_were_over_when_first_seen_are_none():
+def test_goals_that_were_over_when_first_seen_are_none(caplog):
     run = Scenario().status({A: SUCCEEDED, B: ABORTED}).navigate(C, 1, 0)
     assert endings(run.score()) == [(C, "succeeded")]
+    assert "has no episode" not in caplog.text
+
+
+def test_a_goal_that_came_and_went_in_a_dropout_is_reported_once(caplog):
+    run = Scenario().navigate(A, 1, 0).status({A: SUCCEEDED, B: ABORTED})
+    run.status({A: SUCCEEDED, B: ABORTED})
+    assert endings(run.score()) == [(A, "succeeded")]
+    assert [line for line in caplog.messages if "has no episode" in line] == [
+        f"Goal {B:032x} has no episode: it had ended (aborted) before its status got through."
+    ]
 
 
 def test_a_goal_that_nav2_never_lists_is_no_episode():
