@@ -125,7 +125,8 @@ class Bench:
 
     def on_episode(self, message):
         episode = json.loads(message.data)
-        self.endings["success" if episode["success"] else f"failure ({episode['end_reason']})"] += 1
+        failure = " ".join(["failure:", episode["end_reason"], *episode["flags"]])
+        self.endings["success" if episode["success"] else failure] += 1
         self.heard_s.append(time.monotonic())
 
     def play(self, messages, *, rate):

@@ -13,7 +13,7 @@ class Flag(Enum):
     relocalised = "A pose was sent on initialpose during the episode."
     teleport = "The robot was moved without driving. That stretch is not in p."
     odometry_jump = "Odometry jumped. That step is not in p."
-    odometry_gap = "Poses were missing for over a second of driving. The gap is bridged straight."
+    odometry_gap = "Poses were missing for a second of driving, bridged straight, or at the end."
     odometry_noisy = "Poses scatter by over 5 mm, so p comes from a smoothed track."
     no_odometry = "No odometry covered the end of the episode, so p is unknown."
     recording_damaged = "Part of the episode lies in a damaged stretch of the recording."

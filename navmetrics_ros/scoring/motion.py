@@ -23,6 +23,7 @@ _NOISY_M = 0.005
 _RESET_WINDOW_S = 0.5
 _LOCALISER_DELAY_S = 1.5
 _OLDEST_GOAL_S = 24 * 3600.0
+_JITTER = SECOND // 10
 _LATE_START = SECOND
 _LATE_END = 2 * SECOND
 _LOST = 10 * SECOND
@@ -58,7 +59,7 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
     if track is None:
         return Motion(complete=False, flags={Flag.no_odometry})
     motion = Motion()
-    _check_coverage(motion, span, track)
+    _check_coverage(motion, span, track, resumed=locator.track.arrivals[-1] > track.arrivals[-1])
     odometry = measure_travel(track.elapsed_s, track.poses, max_speed=settings.max_speed)
     truth, truth_jumps = _true_travel(track, locator, settings)
     travel = truth or odometry
@@ -131,7 +132,7 @@ def _any_jumps(track: Track, locator: Locator, settings: Settings) -> Ints:
     return find_jumps(track.elapsed_s, poses, settings.max_speed)
 
 
-def _check_coverage(motion: Motion, span: Span, track: Track) -> None:
+def _check_coverage(motion: Motion, span: Span, track: Track, *, resumed: bool) -> None:
     assert span.end is not None
     steps_s = np.diff(track.elapsed_s)
     gaps = np.flatnonzero(steps_s > max(_GAP_S, 3 * steps_s.sum() / max(1, len(steps_s))))
@@ -148,9 +149,20 @@ def _check_coverage(motion: Motion, span: Span, track: Track) -> None:
     ):
         motion.flags.add(Flag.start_missed)
     silence = span.end.arrival - int(track.arrivals[-1])
-    if span.nav2_status is not None and silence > _LATE_END:
+    stalled = (silence > _GAP_S * SECOND or not resumed) and _drove_on(track, silence)
+    if span.nav2_status is not None and (silence > _LATE_END or stalled):
         motion.complete = silence <= _LOST
         motion.flags.add(Flag.odometry_gap if motion.complete else Flag.no_odometry)
+
+
+def _drove_on(track: Track, silence: int) -> bool:
+    """Whether the robot, at its last pace, would have moved on in an unusually long silence."""
+    last = track[-10:]
+    steps = np.diff(last.arrivals)
+    if not len(steps) or silence <= max(_JITTER, 3 * steps.max()):
+        return False
+    moved_m = polylines.length_m(last.poses[[0, -1], :2])
+    return bool(moved_m * silence > _SAMPLE_EVERY_M * steps.sum())
 
 
 def _true_travel(track: Track, locator: Locator, settings: Settings) -> tuple[Travel | None, Ints]:

@@ -76,6 +76,26 @@ def test_an_odometry_reset_that_localisation_undoes_is_no_help():
     assert episode.flags == ("no_contact_sensor", "odometry_jump")
 
 
+@pytest.mark.parametrize(
+    ("rest_s", "silence_s", "then_s", "is_flagged"),
+    [
+        (0, 0.4, 0, True),
+        (0, 1.5, 1, True),
+        (0, 0.4, 1, False),
+        (0, 0, 0, False),
+        (1, 1.5, 0, False),
+    ],
+)
+def test_a_verdict_in_a_dropout_is_flagged_if_the_robot_was_moving(
+    rest_s, silence_s, then_s, is_flagged
+):
+    run = Scenario().wait(1).goal(3, 0).status({1: EXECUTING}).drive(2, 0).wait(rest_s)
+    run.odom_frame = run.correction = None
+    run.wait(silence_s).odom_frame = "odom"
+    episode = run.status({1: SUCCEEDED}).wait(then_s).only()
+    assert ("odometry_gap" in episode.flags) == is_flagged
+
+
 def test_a_gap_is_bridged_straight():
     run = Scenario().wait(1).goal(3, 0).status({1: EXECUTING}).drive(1, 0)
     run.t += 3
