@@ -106,7 +106,7 @@ class Bench:
             )
             for topic in topics
         }
-        self.sent, self.endings, self.ended_s, self.heard_s = Counter(), Counter(), [], []
+        self.sent, self.endings, self.verdicts, self.latencies_s = Counter(), Counter(), [], []
         self.node.create_subscription(String, "/navmetrics/episode", self.on_episode, 100)
         self.done = threading.Event()
         spinner = threading.Thread(target=self.spin)
@@ -127,7 +127,8 @@ class Bench:
         episode = json.loads(message.data)
         failure = " ".join(["failure:", episode["end_reason"], *episode["flags"]])
         self.endings["success" if episode["success"] else failure] += 1
-        self.heard_s.append(time.monotonic())
+        goal_id, now_s = bytes.fromhex(episode["goal_id"]), time.monotonic()
+        self.latencies_s += [now_s - sent_s for entry, sent_s in self.verdicts if goal_id in entry]
 
     def play(self, messages, *, rate):
         """Publish in step with the clock, and yield the run's time at each message."""
@@ -143,7 +144,7 @@ class Bench:
                 self.publishers[topic].publish(data)
                 self.sent[topic] += 1
                 if topic == bag.STATUS and data[-1] == bag.SUCCEEDED:
-                    self.ended_s.append(time.monotonic())
+                    self.verdicts.append((data[-28:], time.monotonic()))  # The last entry.
             yield now_s
 
     def conclude(self):
@@ -156,12 +157,10 @@ class Bench:
         topics = [topic for topic in BUSY[:3] if topic in self.sent]
         lost = sum(self.sent[topic] - heard.get(topic, 0) for topic in topics)
         print(f"  lost {lost} of {sum(self.sent[topic] for topic in topics)} messages")
-        if self.ended_s:
-            print(f"  {len(self.ended_s)} goals were reached; episodes: {dict(self.endings)}")
+        if self.verdicts:
+            print(f"  {len(self.verdicts)} goals were reached; episodes: {dict(self.endings)}")
             print(f"  {log.count('has no episode')} goals came and went between two statuses")
-            waits_s = [
-                heard - ended for ended, heard in zip(self.ended_s, self.heard_s, strict=False)
-            ]
+            waits_s = self.latencies_s
             print(
                 f"  latency: median {statistics.median(waits_s):.2f} s, worst {max(waits_s):.2f} s"
             )
