@@ -53,6 +53,8 @@ class ReferencePlanner:
         self._client = ActionClient(self._node, ComputePathToPose, "compute_path_to_pose")
         self._maps = self._node.create_publisher(OccupancyGrid, "map", latched(1))
         self._map_id, self._map_sent_s = "", 0.0
+        self._has_planned = False
+        """Whether it has given a verdict on the current map."""
 
     @property
     def is_running(self) -> bool:
@@ -72,7 +74,7 @@ class ReferencePlanner:
         message.info.origin.position.x, message.info.origin.position.y = map(float, grid.origin[:2])
         message.data = array("b", grid.cells.tobytes())
         self._maps.publish(message)
-        self._map_id, self._map_sent_s = grid.id, time.monotonic()
+        self._map_id, self._map_sent_s, self._has_planned = grid.id, time.monotonic(), False
 
     def wait_until_active(self, grid: Grid, timeout_s: float) -> None:
         """Wait for a planner that is still starting. Until it is active, it rejects requests."""
@@ -87,21 +89,30 @@ class ReferencePlanner:
             return None
         self.offer_map(grid)
         time.sleep(max(0.0, self._map_sent_s + _MAP_UPDATE_S - time.monotonic()))
-        legs = []
         try:
-            for start, goal in itertools.pairwise(stops):
-                if (leg := self._plan(start, goal)) is None:
-                    return PlannerAnswer(0, grid.id, self._settings.robot_radius, stops, None)
-                legs.append(leg)
+            points = self._plan_through(stops)
+            if points is None and not self._has_planned:
+                # Nav2 plans as soon as it has the map, which its costmap shows one update later.
+                time.sleep(_MAP_UPDATE_S)
+                points = self._plan_through(stops)
         except _UnavailableError:
             return None
-        return PlannerAnswer(0, grid.id, self._settings.robot_radius, stops, np.concatenate(legs))
+        self._has_planned = True
+        return PlannerAnswer(0, grid.id, self._settings.robot_radius, stops, points)
 
     def close(self) -> None:
         """Leave the graph."""
         self._executor.shutdown()
         self._client.destroy()
         self._node.destroy_node()
+
+    def _plan_through(self, stops: Floats) -> Floats | None:
+        legs = []
+        for start, goal in itertools.pairwise(stops):
+            if (leg := self._plan(start, goal)) is None:
+                return None
+            legs.append(leg)
+        return np.concatenate(legs)
 
     def _plan(self, start: Floats, goal: Floats) -> Floats | None:
         request = self._action.Goal(use_start=True)

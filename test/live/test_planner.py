@@ -3,13 +3,16 @@
 import math
 import threading
 
+import numpy as np
 from pytest import approx
 
 from navmetrics_ros import load_results
+from navmetrics_ros.ros.planner import ReferencePlanner
+from navmetrics_ros.settings import Settings
 from support import messages as m
 from support.live import wait_until
 from support.robot import LiveRobot, Published
-from support.scenario import EXECUTING, SUCCEEDED
+from support.scenario import EXECUTING, SUCCEEDED, room
 
 ACTION = "/navmetrics/planner/compute_path_to_pose"
 
@@ -42,7 +45,8 @@ class Planner:
         self.requests.append(request)
         if self.behaviour == "stalls":
             self.release.wait(60)
-        if self.behaviour != "answers":
+        is_warm = self.behaviour == "warms up" and len(self.requests) > 1
+        if self.behaviour != "answers" and not is_warm:
             handle.abort()
             return result
         middle = PoseStamped()
@@ -88,6 +92,18 @@ def test_a_planner_that_answers_fails_rejects_stalls_and_vanishes(ros, spawn, tm
         (robot.messages[-1][0] + 1, "/navmetrics/reference", *m.string(answers[0].data))
     )
     assert robot.score()[0].shortest_path_m == approx(episodes[0].shortest_path_m)
+
+
+def test_a_planner_whose_costmap_lags_behind_the_map_is_asked_again(ros):
+    planner = Planner(ros)
+    planner.behaviour = "warms up"
+    client = ReferencePlanner(ros.node, Settings(), threading.Event())
+    try:
+        wait_until(lambda: client.is_running)
+        answer = client.ask(room(), np.array([[0.0, 0.0], [3.0, 0.0]]))
+    finally:
+        client.close()
+    assert answer.points.tolist() == [[0, 0], [1.5, 0.3], [3, 0]]
 
 
 def test_a_stalled_planner_holds_up_neither_odometry_nor_shutdown(ros, spawn, tmp_path):
