@@ -10,14 +10,12 @@ import fcntl
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.layout import ATTEMPTS
-from navmetrics_ros.results.reading import load_results
-from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.observations import Goal, Pose
 from navmetrics_ros.trials.schedule import Schedule
 
@@ -83,20 +81,6 @@ class AttemptLog:
         with _writing(self.folder):
             self._journal.append([vars(attempt)])
         return attempt
-
-    def episodes(self) -> list[Episode]:
-        """The folder's episodes, for scheduling.
-
-        What an evaluator saw of a goal that began before it has no labels. It stands here as an
-        attempt that was cut off.
-        """
-        return [
-            replace(episode, labels=attempt.labels, end_reason="interrupted")
-            if (attempt := self.attempts.get(episode.goal_id or ""))
-            and "route" not in episode.labels
-            else episode
-            for episode in load_results(self.folder)
-        ]
 
     def check_unchanged(self, schedule: Schedule) -> None:
         """Refuse routes that were driven to another goal under the same id and labels."""

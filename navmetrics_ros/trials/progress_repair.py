@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,26 +20,32 @@ from navmetrics_ros.trials.schedule import FINISHED
 
 _LOG = logging.getLogger(__name__)
 _OVERRUN_S = 2.0
+_NO_TRIAL = "not a whole trial"
 _FAILURES: dict[str | None, EndReason] = {"aborted": "aborted", "timeout": "timeout"}
 
 
 def repair_record(log: AttemptLog, settings: Settings) -> None:
     """Add an episode for each attempt that has none, and a note to each irregular one.
 
-    No goal of the log may be running or waiting to be scored. Nothing is excluded, a person's
-    note is left alone, and a second call changes nothing.
+    No goal of the log may be running or waiting to be scored. Only what is no trial is excluded,
+    an episode with a person's note is left alone, and a second call changes nothing.
     """
     episodes = load_results(log.folder)
-    recorded = {episode.goal_id for episode in episodes}
+    recorded = {each.goal_id for each in episodes if _is_trial(each)}
+    verdicts = {each.goal_id: each.nav2_status for each in episodes}
     lost = [
-        _unmeasured(attempt, settings)
+        _unmeasured(
+            replace(attempt, verdict=attempt.verdict or verdicts.get(attempt.goal_id)), settings
+        )
         for attempt in log.attempts.values()
         if attempt.scored and attempt.accepted and attempt.goal_id not in recorded
     ]
     if lost:
         episodes += ResultsFolder(log.folder).add(lost, settings)
     notes = [
-        Annotation(episode.episode_id, note=note)
+        Annotation(
+            episode.episode_id, note=note, excluded=None if _is_trial(episode) else _NO_TRIAL
+        )
         for episode in episodes
         if (attempt := log.attempts.get(episode.goal_id or "")) and not episode.note
         if (note := _note(attempt, episode))
@@ -46,7 +53,13 @@ def repair_record(log: AttemptLog, settings: Settings) -> None:
     if notes:
         ResultsFolder(log.folder).annotate(notes)
     for each in notes:
-        _LOG.warning("Episode %s: %s It counts unless you exclude it.", each.episode_id, each.note)
+        counts = "It is excluded." if each.excluded else "It counts unless you exclude it."
+        _LOG.warning("Episode %s: %s %s", each.episode_id, each.note, counts)
+
+
+def _is_trial(episode: Episode) -> bool:
+    """An evaluator that began during a goal has not heard its labels."""
+    return "route" in episode.labels
 
 
 def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
@@ -77,7 +90,9 @@ def _note(attempt: Attempt, episode: Episode) -> str | None:
     if not attempt.scored:
         return "A drive to a start, which an evaluator that began during it took for a goal."
     name = f"Route {attempt.labels['route']}, trial {attempt.labels['trial']}"
-    if episode.end_reason not in FINISHED or "route" not in episode.labels:
+    if not _is_trial(episode):
+        return f"{name}: only the last stretch, seen by an evaluator that began during it."
+    if episode.end_reason not in FINISHED:
         return f"{name} was cut off in attempt {attempt.labels['attempt']}."
     if episode.episode_id == _unmeasured_id(attempt):
         return f"{name} failed while no evaluator was measuring."

@@ -112,7 +112,6 @@ def test_a_rejected_goal_or_a_drive_to_a_start_is_no_episode(log, change):
     ("fields", "words"),
     [
         ({"end_reason": "canceled"}, "Route a, trial 1 was cut off in attempt 1."),
-        ({"end_reason": "succeeded", "labels": {}}, "was cut off"),
         ({"end_reason": "succeeded", "duration_s": 90.0}, "ran past the timeout of 60 s"),
     ],
 )
@@ -122,10 +121,27 @@ def test_an_irregular_episode_gets_a_note(log, fields, words):
     assert words in episode.note
 
 
-def test_the_end_of_a_goal_that_a_late_evaluator_saw_was_an_attempt(log):
+@pytest.mark.parametrize(
+    ("verdict", "end_reason", "attempts"),
+    [("succeeded", "interrupted", [2]), ("aborted", "aborted", [])],
+)
+def test_the_last_stretch_that_a_late_evaluator_saw_does_not_stand_for_the_attempt(
+    log, verdict, end_reason, attempts
+):
+    store(log, end_reason=verdict, nav2_status=verdict, labels={})
+    stretch, whole = episodes = repaired(log, ATTEMPT)
+    assert (stretch.excluded, whole.excluded) == ("not a whole trial", None)
+    assert (whole.labels, whole.goal_source, whole.end_reason) == (LABELS, "topic", end_reason)
+    assert [trial.attempt for trial in schedule().remaining(episodes)] == attempts
+
+    ResultsFolder(log.folder).annotate([Annotation(stretch.episode_id, excluded="")])
+    assert [each.excluded for each in repaired(log, ATTEMPT)] == [None, None]
+
+
+def test_a_drive_to_a_start_that_a_late_evaluator_scored_is_excluded(log):
     store(log, end_reason="succeeded", labels={})
-    log.write(ATTEMPT)
-    assert [trial.attempt for trial in schedule().remaining(log.episodes())] == [2]
+    (episode,) = repaired(log, replace(ATTEMPT, labels={}, scored=False))
+    assert episode.excluded == "not a whole trial"
 
 
 def test_a_regular_episode_gets_no_note(log):

@@ -129,7 +129,7 @@ class _Run:
         """Refuse what can be refused, then ask. None means that nothing is left to do."""
         driver, schedule = self.driver, self.schedule
         driver.log.check_unchanged(schedule)
-        episodes = driver.log.episodes()
+        episodes = load_results(driver.log.folder)
         left = len(schedule.remaining(episodes))
         labels = ", ".join(f"{key}={value}" for key, value in schedule.labels.items())
         done = f"{len(schedule) - left} of {len(schedule)} trials are done"
@@ -155,7 +155,7 @@ class _Run:
         if running:
             self._report(driver.follow(running))
         get_to = {"go": starts.go, "wait": starts.wait, "reset": starts.reset}[self.options.between]
-        remaining = schedule.remaining(driver.log.episodes())
+        remaining = schedule.remaining(load_results(driver.log.folder))
         began_s, done = time.monotonic(), len(schedule) - len(remaining)
         for index, trial in enumerate(remaining):
             left_s = (time.monotonic() - began_s) / max(index, 1) * (len(remaining) - index)
