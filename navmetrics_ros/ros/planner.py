@@ -53,8 +53,8 @@ class ReferencePlanner:
         self._client = ActionClient(self._node, ComputePathToPose, "compute_path_to_pose")
         self._maps = self._node.create_publisher(OccupancyGrid, "map", latched(1))
         self._map_id, self._map_sent_s = "", 0.0
-        self._has_planned = False
-        """Whether it has given a verdict on the current map."""
+        self._updated_s = 0.0
+        """One update after its first verdict on the current map, the costmap shows that map."""
 
     @property
     def is_running(self) -> bool:
@@ -74,7 +74,7 @@ class ReferencePlanner:
         message.info.origin.position.x, message.info.origin.position.y = map(float, grid.origin[:2])
         message.data = array("b", grid.cells.tobytes())
         self._maps.publish(message)
-        self._map_id, self._map_sent_s, self._has_planned = grid.id, time.monotonic(), False
+        self._map_id, self._map_sent_s, self._updated_s = grid.id, time.monotonic(), 0.0
 
     def wait_until_active(self, grid: Grid, timeout_s: float) -> None:
         """Wait for a planner that is still starting. Until it is active, it rejects requests."""
@@ -90,14 +90,14 @@ class ReferencePlanner:
         self.offer_map(grid)
         time.sleep(max(0.0, self._map_sent_s + _MAP_UPDATE_S - time.monotonic()))
         try:
-            points = self._plan_through(stops)
-            if points is None and not self._has_planned:
-                # Nav2 plans as soon as it has the map, which its costmap shows one update later.
-                time.sleep(_MAP_UPDATE_S)
+            asked_s, points = time.monotonic(), self._plan_through(stops)
+            self._updated_s = self._updated_s or time.monotonic() + _MAP_UPDATE_S
+            if points is None and asked_s < self._updated_s:
+                # Nav2 plans as soon as it has the map, on a costmap that is still unknown.
+                time.sleep(max(0.0, self._updated_s - time.monotonic()))
                 points = self._plan_through(stops)
         except _UnavailableError:
             return None
-        self._has_planned = True
         return PlannerAnswer(0, grid.id, self._settings.robot_radius, stops, points)
 
     def close(self) -> None:

@@ -2,8 +2,10 @@
 
 import math
 import threading
+import time
 
 import numpy as np
+import pytest
 from pytest import approx
 
 from navmetrics_ros import load_results
@@ -26,7 +28,7 @@ class Planner:
         from rclpy.callback_groups import ReentrantCallbackGroup
 
         self.behaviour, self.requests, self.release = "answers", [], threading.Event()
-        self._action = ComputePathToPose
+        self._action, self._first_s = ComputePathToPose, 0.0
         self.server = ActionServer(
             ros.create_node(f"planner_{len(name)}"),
             ComputePathToPose,
@@ -45,8 +47,13 @@ class Planner:
         self.requests.append(request)
         if self.behaviour == "stalls":
             self.release.wait(60)
-        is_warm = self.behaviour == "warms up" and len(self.requests) > 1
-        if self.behaviour != "answers" and not is_warm:
+        self._first_s = self._first_s or time.monotonic()
+        if self.behaviour == "warms up":
+            # Nav2 needs no costmap for a path of no length.
+            answers = request.start == request.goal or time.monotonic() > self._first_s + 0.4
+        else:
+            answers = self.behaviour == "answers"
+        if not answers:
             handle.abort()
             return result
         middle = PoseStamped()
@@ -94,12 +101,14 @@ def test_a_planner_that_answers_fails_rejects_stalls_and_vanishes(ros, spawn, tm
     assert robot.score()[0].shortest_path_m == approx(episodes[0].shortest_path_m)
 
 
-def test_a_planner_whose_costmap_lags_behind_the_map_is_asked_again(ros):
+@pytest.mark.parametrize("patience_s", [0, 30])
+def test_a_planner_whose_costmap_lags_behind_the_map_is_asked_again(ros, patience_s):
     planner = Planner(ros)
     planner.behaviour = "warms up"
     client = ReferencePlanner(ros.node, Settings(), threading.Event())
     try:
         wait_until(lambda: client.is_running)
+        client.wait_until_active(room(), patience_s)
         answer = client.ask(room(), np.array([[0.0, 0.0], [3.0, 0.0]]))
     finally:
         client.close()
