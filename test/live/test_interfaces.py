@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from nav2_msgs.msg import CollisionMonitorState
 from tf2_msgs.msg import TFMessage
 
 from navmetrics_ros.ros.domain import require_vacant
-from support.children import env_without_interfaces
+from support.children import SEGMENT, SHARED_MEMORY, env_without_interfaces
 from support.live import Ros, wait_until
 from support.type_hashes import HASHES
 
@@ -92,7 +91,7 @@ def test_a_child_can_be_started_without_them(spawn, package):
 
 def segments(pid):
     mapped = Path(f"/proc/{pid}/maps").read_text()
-    return set(map(Path, re.findall(r"(?m)/dev/shm/fast[a-z]+_[0-9a-f]+$", mapped)))
+    return {SHARED_MEMORY / name for name in SEGMENT.findall(mapped)}
 
 
 def test_a_killed_child_loses_its_shared_memory_and_we_keep_ours(ros, spawn):

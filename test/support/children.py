@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from support.data import ROOT
@@ -14,6 +14,7 @@ from support.live import PATIENCE_S, wait_until
 
 INTERFACES = Path(sys.prefix) / "interfaces"
 SHARED_MEMORY = Path("/dev/shm")
+SEGMENT = re.compile(r"(?m)/dev/shm/(fast[a-z]+_[0-9a-f]+)$")
 
 
 def env_without_interfaces():
@@ -89,21 +90,24 @@ class Child:
         self.process.wait()
 
     def remove_shared_memory(self):
-        """Remove what Fast DDS leaves behind when killed, unless a living process has it locked."""
+        """Remove the segments that Fast DDS leaves when killed, unless their owner is alive.
+
+        Its port files must stay. All domains share their names, and the last process to let go of
+        an unlinked one would remove its successor, whose owner would then hear nothing.
+        """
         for name in self._shared_memory:
-            locks = [SHARED_MEMORY / f"{name}_el", SHARED_MEMORY / f"{name}_sl"]
-            with ExitStack() as held, suppress(OSError):
-                for lock in filter(Path.exists, locks):
-                    fcntl.flock(held.enter_context(lock.open()), fcntl.LOCK_EX | fcntl.LOCK_NB)
-                for path in (SHARED_MEMORY / name, SHARED_MEMORY / f"sem.{name}_mutex", *locks):
-                    path.unlink(missing_ok=True)
+            lock = SHARED_MEMORY / f"{name}_el"
+            with suppress(OSError), lock.open() as held:
+                fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                (SHARED_MEMORY / name).unlink(missing_ok=True)
+                lock.unlink()
 
     def _signal(self, number):
         members = list(self._members())
         for pid in members:
             with suppress(OSError):
                 mapped = Path(f"/proc/{pid}/maps").read_text()
-                self._shared_memory.update(re.findall(r"/dev/shm/(fast(?:rtps|dds)_\w+)", mapped))
+                self._shared_memory.update(SEGMENT.findall(mapped))
         if members:
             with suppress(ProcessLookupError):
                 os.killpg(self.process.pid, number)
