@@ -99,6 +99,11 @@ class EvaluatorLink:
         station = self._station
         if len(station.publishers(self._topic)) > 1:
             return f"Several evaluators publish {self._topic}. Stop all but one."
+        if station.publishers(self._topic):
+            return (
+                f"An evaluator publishes {self._topic}, but DDS does not connect us to it. Try "
+                "again, then restart it."
+            )
         elsewhere = [
             name.removesuffix(f"/{EPISODE_TOPIC}") or "/"
             for name, _ in station.node.get_topic_names_and_types()
