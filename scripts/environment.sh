@@ -53,6 +53,8 @@ use_ros_wheels() {
   export LD_LIBRARY_PATH="$venv/interfaces/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 }
 
+# Installing compiles nothing, so each module is compiled when first used, and that must be kept.
+unset PYTHONDONTWRITEBYTECODE
 python=${PYTHON:-python3}
 if [[ -n ${ROS_DISTRO:-} ]]; then use_sourced_ros; else use_ros_wheels; fi
 export PATH="$venv/bin:$PATH"
