@@ -15,6 +15,7 @@ import numpy as np
 from navmetrics_ros.bags.blocks import Block
 from navmetrics_ros.bags.resets import RESET_NS, ResetFinder
 from navmetrics_ros.bags.storage import Piece
+from navmetrics_ros.scoring.series import rising
 
 _END_OF_PASS = 2**63 - 1
 _BYTES_PER_ROW = 64
@@ -141,8 +142,6 @@ class _ArrivalClock:
         next_ns = first_ns if self._last_ns is None else self._last_ns + 1
         if self._shift_ns is None:
             self._shift_ns = next_ns - first_ns
-        steps = np.arange(len(block))
-        bases = np.maximum(block.times_ns + self._shift_ns - steps, next_ns)
-        arrivals = np.maximum.accumulate(bases) + steps
+        arrivals = rising(block.times_ns + self._shift_ns, earliest=next_ns)
         self._last_ns = int(arrivals[-1])
         return replace(block, times_ns=arrivals)

@@ -8,7 +8,6 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from navmetrics_ros.arrays import Ints
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.topics import Source
 from navmetrics_ros.ros.clock import ArrivalClock
@@ -16,7 +15,7 @@ from navmetrics_ros.ros.message_types import message_class
 from navmetrics_ros.ros.overtaking import Passage, ahead_of_overtakers
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.ros.raw_subscription import Drained, RawSubscription
-from navmetrics_ros.scoring.series import NEVER
+from navmetrics_ros.scoring.series import NEVER, rising
 
 _EASY_MESSAGES = 1000
 _EASY_BYTES = 500_000
@@ -71,7 +70,7 @@ class Tap:
         arrivals = [time + offset_ns for time in times]
         earliest, latest = max(after, self._newest) + 1, clock.now()
         if arrivals[0] < earliest or arrivals[-1] > latest or arrivals != sorted(arrivals):
-            arrivals = _rising(np.clip(arrivals, earliest, max(earliest, latest)))
+            arrivals = rising(np.minimum(arrivals, latest), earliest=earliest).tolist()
         self._messages += messages
         self._sent += sent
         self._arrivals += arrivals
@@ -91,7 +90,7 @@ class Tap:
         sent, arrivals, delay = self._sent, self._arrivals, self._least_delay
         if recent := [event for event in events if event.arrival > sent[0] + delay]:
             moved = ahead_of_overtakers(sent, arrivals, recent, least_delay=delay)
-            arrivals = _rising(np.maximum(moved, self._newest_taken + 1))
+            arrivals = rising(moved, earliest=self._newest_taken + 1).tolist()
         raw = RawMessages.join(self.channel, arrivals, self._messages)
         self._messages, self._sent, self._arrivals, self._newest_taken = [], [], [], arrivals[-1]
         return raw
@@ -116,9 +115,3 @@ class Tap:
 
     def _subscribe(self, qos: QoSProfile) -> RawSubscription:
         return RawSubscription(self._node, self._class, self.channel.topic, qos)
-
-
-def _rising(arrivals: Ints) -> list[int]:
-    """Each at least a nanosecond after the one before."""
-    order = np.arange(len(arrivals))
-    return list((np.maximum.accumulate(arrivals - order) + order).tolist())

@@ -17,6 +17,13 @@ SECOND = 10**9
 NEVER = 2**62
 
 
+def rising(arrivals: Ints, *, earliest: int) -> Ints:
+    """Each put off until `earliest`, and until a nanosecond after the one before, if need be."""
+    order = np.arange(len(arrivals))
+    risen: Ints = np.maximum.accumulate(np.maximum(arrivals - order, earliest)) + order
+    return risen
+
+
 class Series:
     """Rows of numbers. Slices are views, valid until the next append."""
 
