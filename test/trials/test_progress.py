@@ -131,6 +131,7 @@ def test_the_last_stretch_that_a_late_evaluator_saw_does_not_stand_for_the_attem
     store(log, end_reason=verdict, nav2_status=verdict, labels={})
     stretch, whole = episodes = repaired(log, ATTEMPT)
     assert (stretch.excluded, whole.excluded) == ("not a whole trial", None)
+    assert "only the last stretch" in stretch.note
     assert (whole.labels, whole.goal_source, whole.end_reason) == (LABELS, "topic", end_reason)
     assert [trial.attempt for trial in schedule().remaining(episodes)] == attempts
 

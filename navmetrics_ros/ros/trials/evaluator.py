@@ -97,9 +97,10 @@ class EvaluatorLink:
 
     def _why_unheard(self) -> str:
         station = self._station
-        if len(station.publishers(self._topic)) > 1:
+        evaluators = station.publishers(self._topic)
+        if len(evaluators) > 1:
             return f"Several evaluators publish {self._topic}. Stop all but one."
-        if station.publishers(self._topic):
+        if evaluators:
             return (
                 f"An evaluator publishes {self._topic}, but DDS does not connect us to it. Try "
                 "again, then restart it."
