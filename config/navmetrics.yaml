@@ -6,10 +6,10 @@
   ros__parameters:
     # Keep Nav2's xy_goal_tolerance (stock: 0.25) below this, or healthy runs will fail.
     success_radius: 0.2
-    robot_radius: 0.22
     timeout: 600.0
-    # Your robot's top speed makes SCT meaningful.
-    max_speed: 2.0
+    # Both are read from Nav2 unless given.
+    # robot_radius: 0.22
+    # max_speed: 0.5
     odom_topic: odom
     # ground_truth_topic: ground_truth
     # collision_topics: [bumper]

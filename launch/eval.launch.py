@@ -136,7 +136,7 @@ def reference_planner(settings: Settings) -> list[Any]:
     if os.environ.get("ROS_DISTRO") == "humble":
         planner["Shortest"]["plugin"] = planner["Shortest"]["plugin"].replace("::", "/")
     # Nav2 draws a round robot as a 16-gon and blocks only the circle inside that.
-    outer_m = max(settings.robot_radius, 0.001) / math.cos(math.pi / 16) + 1e-6
+    outer_m = max(settings.radius_or_assumed_m, 0.001) / math.cos(math.pi / 16) + 1e-6
     costmap["robot_radius"] = costmap["inflation_layer"]["inflation_radius"] = outer_m
     costmap["static_layer"]["map_topic"] = f"{namespace}/map"
     common = {

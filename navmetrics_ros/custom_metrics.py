@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from navmetrics_ros.errors import NavmetricsError
 
 if TYPE_CHECKING:
-    from navmetrics_ros.scoring.scorer import Metric
+    from navmetrics_ros.scoring.custom import Metric
 
 
 def load_metrics(names: Iterable[str]) -> dict[str, Metric]:

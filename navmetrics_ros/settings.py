@@ -9,6 +9,10 @@ from typing import Any, Literal
 Kind = Literal["text", "number", "switch", "list", "numbers", "labels"]
 
 PRESET_RADII_M = {"habitat": 0.2, "vlnce": 3.0}
+ASSUMED_RADIUS_M = 0.22
+"""Nav2's stock robot, for want of any word on the real one."""
+SAME_RADIUS_M = 0.02
+"""Robot radii this close are the same rule."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,11 @@ class Settings:
         choices=("none", *PRESET_RADII_M),
         defines_metrics=True,
     )
-    robot_radius: float = _setting(
-        0.22,
+    robot_radius: float | None = _setting(
+        None,
         "number",
-        "Radius of the disc for which the shortest path is found, in metres.",
+        "Radius of the disc for which the shortest path is found, in metres. Default: the "
+        "inscribed radius of Nav2's footprint, else 0.22.",
         may_be_zero=True,
         defines_metrics=True,
     )
@@ -77,13 +82,14 @@ class Settings:
     rest_timeout: float = _setting(
         30.0,
         "number",
-        "Without action status, this many seconds at rest end an episode anywhere.",
+        "With no navigator, this many seconds at rest end an episode anywhere.",
         defines_metrics=True,
     )
-    max_speed: float = _setting(
-        2.0,
+    max_speed: float | None = _setting(
+        None,
         "number",
-        "The robot's top speed in m/s. It gives SCT its best time, and tells jumps from travel.",
+        "The robot's top speed in m/s, which gives SCT its best time. Default: read from Nav2, "
+        "else SCT is unknown.",
         defines_metrics=True,
     )
     shortest_path: str = _setting(
@@ -101,7 +107,8 @@ class Settings:
     episodes_from: str = _setting(
         "auto",
         "text",
-        "What delimits episodes: Nav2's action status, goals alone, or status if it exists (auto).",
+        "What delimits episodes: the navigator's action status or log, goals alone, or the "
+        "navigator if one speaks (auto).",
         choices=("auto", "status", "goals"),
     )
     goal: tuple[float, ...] = _setting(
@@ -109,14 +116,19 @@ class Settings:
     )
     goal_topic: str = _setting("goal_pose", "text", "Goals, as PoseStamped or PointStamped.")
     odom_topic: str = _setting(
-        "odom", "text", "Odometry. Give tf to take it from the transform below odom_frame."
+        "odom",
+        "text",
+        "Odometry. By default the robot's odometry topics and TF are checked against each other. "
+        "Any other name is the only topic read; tf reads none.",
     )
     map_topic: str = _setting("map", "text", "The static map.")
     plan_topic: str = _setting("plan", "text", "The robot's own global plans.")
     amcl_topic: str = _setting("amcl_pose", "text", "Localised pose, used when TF has none.")
     map_frame: str = _setting("", "text", "The map frame. Default: the map's own, else map.")
-    odom_frame: str = _setting("odom", "text", "The odometry frame when odom_topic is tf.")
-    base_frame: str = _setting("", "text", "The robot's frame. Default: odometry's child frame.")
+    odom_frame: str = _setting("odom", "text", "The odometry frame, if no topic names it.")
+    base_frame: str = _setting(
+        "", "text", "The robot's frame. Default: base_link or base_footprint, else odometry's."
+    )
 
     ground_truth_topic: str = _setting(
         "", "text", "True poses, as Odometry, PoseStamped or PoseWithCovarianceStamped."
@@ -144,14 +156,28 @@ class Settings:
         "in metres. 0 is off.",
         may_be_zero=True,
     )
-    scan_topic: str = _setting("scan", "text", "The laser scan for that estimate.")
+    scan_topic: str = _setting(
+        "scan", "text", "The laser. If the robot has no topic of the default name, it is found."
+    )
+    scan_check: str = _setting(
+        "on",
+        "text",
+        "Match the laser to the map, to tell where the robot truly started and stopped.",
+        choices=("on", "off"),
+    )
     teleop_topics: tuple[str, ...] = _setting(
         ("cmd_vel_teleop", "cmd_vel_joy", "cmd_vel_key", "joy_vel", "key_vel", "tab_vel"),
         "list",
-        "Twist or TwistStamped topics on which a person drives the robot.",
+        "Twist or TwistStamped topics on which a person drives the robot. By default, also any "
+        "that is named like a joystick, teleop or remote control.",
     )
     estop_topic: str = _setting("", "text", "A Bool topic for the emergency stop.")
     estop_engaged: bool = _setting(True, "switch", "The value that means the stop is engaged.")
+
+    @property
+    def radius_or_assumed_m(self) -> float:
+        """The robot's radius where Nav2 cannot be asked for it."""
+        return ASSUMED_RADIUS_M if self.robot_radius is None else self.robot_radius
 
 
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings)}

@@ -143,6 +143,8 @@ def _tidy(name: str, value: Any) -> Any:
 
 
 def _text(value: Any, spec: Spec) -> str:
+    if isinstance(value, bool) and spec.choices == ("on", "off"):
+        return "on" if value else "off"  # YAML and ROS read these words as booleans.
     if isinstance(value, bool) or not isinstance(value, str | int | float | os.PathLike):
         raise ValueError("give one piece of text")
     text = str(value).strip()

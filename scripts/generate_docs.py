@@ -15,6 +15,7 @@ def settings_table() -> str:
     for name, spec in SPECS.items():
         default = getattr(DEFAULTS, name)
         shown = ", ".join(default) if isinstance(default, tuple | dict) else str(default).lower()
+        shown = "" if default is None else shown
         kind = ", ".join(spec.choices) or " ".join(spec.parts) or spec.kind
         rule = " **rule**" * spec.defines_metrics
         rows.append(f"| `{name}`{rule} | {kind} | {shown} | {spec.help} |")

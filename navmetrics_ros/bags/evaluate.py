@@ -12,10 +12,11 @@ from navmetrics_ros.bags.observing import RecordedRun
 from navmetrics_ros.bags.recording import open_recording
 from navmetrics_ros.custom_metrics import load_metrics
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.scoring.custom import Metric
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.reference import AnswerBook
-from navmetrics_ros.scoring.scorer import Metric, Scored, score
+from navmetrics_ros.scoring.scorer import Scored, score
 from navmetrics_ros.scoring.series import NEVER, SECOND
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.settings import DEFAULTS
+from navmetrics_ros.settings import ASSUMED_RADIUS_M
 
 _METRES = click.FloatRange(0, 10_000)
 
@@ -22,7 +22,7 @@ _METRES = click.FloatRange(0, 10_000)
 @click.option("--count", type=click.IntRange(1, 10_000), default=10, help="How many routes.")
 @click.option("--seed", type=int, default=0, help="The same seed gives the same file.")
 @click.option("--trials", type=click.IntRange(min=1), default=1, help="How often to drive each.")
-@click.option("--robot-radius", type=_METRES, default=DEFAULTS.robot_radius, help="In metres.")
+@click.option("--robot-radius", type=_METRES, default=ASSUMED_RADIUS_M, help="In metres.")
 @click.option("--margin", type=_METRES, default=0.25, help="More room at each start and goal.")
 @click.option("--min-length", type=_METRES, default=1.0, help="Of the shortest path, in metres.")
 @click.option("--max-length", type=_METRES, help="Of the shortest path, in metres.")

@@ -114,7 +114,7 @@ def _sources(facts: Facts) -> Iterator[Finding]:
         if odometry.pose_jumps:
             yield warning(
                 f"{topic} made {count_of(odometry.pose_jumps, 'jump')}, which p leaves out.",
-                f"If the robot really exceeds {facts.settings.max_speed:g} m/s, raise --max-speed.",
+                "Check that only one node publishes it, and that none resets it.",
             )
         return
     cause = f"It has {by_whom}." if len(nodes) > 1 else "Two nodes may be publishing it."

@@ -125,7 +125,7 @@ class Witness:
             np.hypot(*np.diff(track.poses[:, :2], axis=0).T),
         )
         facts.repeated_stamps += int((np.diff(track.stamps_s) == 0).sum())
-        facts.pose_jumps += int(is_jump(steps_m, steps_s, self._settings.max_speed).sum())
+        facts.pose_jumps += int(is_jump(steps_m, steps_s, (self._settings.max_speed or 2.0)).sum())
         facts.clock_leaps += int((np.diff(track.stamps_s) - steps_s > 1).sum())
         paused = (steps_s > GAP_S) & (steps_m < _AT_REST_M)
         facts.pauses += int(paused.sum())

@@ -8,7 +8,17 @@ from functools import partial
 
 import numpy as np
 
-from navmetrics_ros.messages import actions, contacts, goals, grids, own, plans, poses, signals
+from navmetrics_ros.messages import (
+    actions,
+    contacts,
+    goals,
+    grids,
+    own,
+    plans,
+    poses,
+    scans,
+    signals,
+)
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.reader import Context, Deserialize, Reader
 from navmetrics_ros.messages.topics import Role, Source
@@ -35,6 +45,7 @@ _READERS: dict[Role, type[Reader]] = {
     "feedback": actions.FeedbackReader,
     "introspection": actions.IntrospectionReader,
     "scan": signals.ScanReader,
+    "laser": scans.LaserReader,
     "collision_monitor": signals.MonitorReader,
     "teleop": signals.TeleopReader,
     "estop": signals.EstopReader,

@@ -69,7 +69,7 @@ class PoseReader(ColumnReader[_Layout]):
     def _poses(self, raw: RawMessages, edge: Edge, columns: Columns) -> Poses:
         stream: Any = self.context.role
         indices, stamps_s, values = columns
-        return Poses(stream, *edge, raw.arrivals[indices], stamps_s, values)
+        return Poses(stream, *edge, raw.arrivals[indices], stamps_s, values, raw.channel.topic)
 
     def _columns(self, raw: RawMessages) -> dict[Edge, Columns]:
         pieces: dict[Edge, list[Columns]] = {}

@@ -29,6 +29,7 @@ Role = Literal[
     "rosout",
     "contact",
     "scan",
+    "laser",
     "collision_monitor",
     "teleop",
     "estop",
@@ -57,6 +58,7 @@ _TYPES: dict[Role, tuple[str, ...]] = {
     "rosout": ("rcl_interfaces/msg/Log",),
     "contact": (*contacts.BY_NAME, *contacts.BY_TYPE),
     "scan": ("sensor_msgs/msg/LaserScan",),
+    "laser": ("sensor_msgs/msg/LaserScan",),
     "collision_monitor": ("nav2_msgs/msg/CollisionMonitorState",),
     "teleop": ("geometry_msgs/msg/Twist", TWIST_STAMPED),
     "estop": ("std_msgs/msg/Bool",),
@@ -67,7 +69,7 @@ _TYPES: dict[Role, tuple[str, ...]] = {
 }
 """The types that each role can read, the conventional one first."""
 
-_FOUND_ONLY = {"ground_truth", "contact", "teleop", "scan", "feedback", "introspection"}
+_FOUND_ONLY = {"ground_truth", "contact", "teleop", "scan", "laser", "feedback", "introspection"}
 """Roles that are taken only from a topic that already exists."""
 
 _AVAILABLE: dict[Role, Any] = {
@@ -177,6 +179,8 @@ def _wanted(settings: Settings, namespace: str) -> list[tuple[str, Role]]:
         (COMMAND_TOPIC, "command"),
         (REFERENCE_TOPIC, "reference"),
     ]
+    if settings.scan_check == "on" and settings.scan_topic:
+        fixed.append((settings.scan_topic, "laser"))
     for action in _ACTIONS:
         fixed.append((f"{action}/_action/status", "status"))
         fixed.append((f"{action}/_action/feedback", "feedback"))

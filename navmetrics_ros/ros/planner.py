@@ -98,7 +98,7 @@ class ReferencePlanner:
                 points = self._plan_through(stops)
         except _UnavailableError:
             return None
-        return PlannerAnswer(0, grid.id, self._settings.robot_radius, stops, points)
+        return PlannerAnswer(0, grid.id, self._settings.radius_or_assumed_m, stops, points)
 
     def close(self) -> None:
         """Leave the graph."""

@@ -8,8 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 _LATCHED = {"map", "tf_static", "status", "rosout", "amcl_pose", "estop"}
 _NAV2_LATCHES = {"map", "tf_static", "status", "rosout"}
-_DRIVERS = {"odom", "ground_truth", "contact", "scan", "teleop", "estop", "initialpose"}
-_DEPTHS = {"map": 2, "plan": 30, "scan": 200}
+_DRIVERS = {"odom", "ground_truth", "contact", "scan", "laser", "teleop", "estop", "initialpose"}
+_DEPTHS = {"map": 2, "plan": 30, "scan": 200, "laser": 200}
 _DEPTH = 20_000
 
 

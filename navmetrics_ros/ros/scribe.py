@@ -99,7 +99,7 @@ class Scribe:
     def _prepare(self, grid: Grid, planner_patience_s: float) -> None:
         if self._planner and (self._settings.shortest_path == "nav2" or self._planner.is_running):
             self._planner.offer_map(grid)
-        geodesic_for(grid, self._settings.robot_radius).prepare()
+        geodesic_for(grid, self._settings.radius_or_assumed_m).prepare()
         if self._planner and planner_patience_s:
             self._planner.wait_until_active(grid, planner_patience_s)
 

@@ -152,7 +152,9 @@ class GoalEpisodes:
             return resumed
         if apart_m(here, request.placed[-1]) < self._scene.settings.success_radius:
             return False
-        reach_m = _MOVED_AWAY_M + self._scene.settings.max_speed * min(request.period_s, _PAUSE_S)
+        reach_m = _MOVED_AWAY_M + (self._scene.settings.max_speed or 2.0) * min(
+            request.period_s, _PAUSE_S
+        )
         return resumed or (before is not None and apart_m(here, before) > reach_m)
 
     def _open(self, goal: Goal, start: Border) -> None:

@@ -54,6 +54,9 @@ class Episode:
     planner_path_m: float | None = None
     ne_geodesic_m: float | None = None
     ne_estimated_m: float | None = None
+    final_estimated: Pose | None = None
+    """Where the robot believed that it ended, when `final` is better known."""
+    localisation_error_m: float | None = None
     path_length_odom_m: float | None = None
     geodesic_estimated_m: float | None = None
 
@@ -84,7 +87,7 @@ class Episode:
     success_radius: float = 0.2
     robot_radius: float = 0.22
     timeout: float = 600.0
-    max_speed: float = 2.0
+    max_speed: float | None = None
     preset: str = "none"
     map_id: str | None = None
     source: str | None = None

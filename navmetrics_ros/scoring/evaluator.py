@@ -22,6 +22,7 @@ from navmetrics_ros.scoring.observations import (
     Observation,
     Plan,
     Poses,
+    Scans,
     Signal,
     Status,
 )
@@ -116,7 +117,7 @@ class Evaluator:
             if isinstance(each, Poses | Feedback):
                 self._newest = max(self._newest, int(each.arrivals[-1]))
                 others.append(each)
-            else:
+            elif not isinstance(each, Scans):
                 events.append(each)
         # Odometry goes first because it is the clock of the rest.
         others.sort(key=lambda each: (getattr(each, "stream", "") != "odom", each.arrivals[0]))
@@ -155,7 +156,7 @@ class Evaluator:
 
     def _apply(self, event: Event | ClockReset) -> list[Trip]:
         scene, trips = self._scene, []
-        if isinstance(event, MapUpdate):
+        if isinstance(event, MapUpdate) and not event.is_keepout:
             self._use_map(event)
         elif isinstance(event, Command) and event.name == "labels":
             scene.labels = {k: v for k, v in {**scene.labels, **event.labels}.items() if v}

@@ -186,7 +186,10 @@ class Locator:
         if not len(odometry):
             return edge
         return Edge(
-            self.odom_frame, odometry.stamps_s, odometry.poses, max_speed=self._settings.max_speed
+            self.odom_frame,
+            odometry.stamps_s,
+            odometry.poses,
+            max_speed=(self._settings.max_speed or 2.0),
         )
 
     def _localisation(self) -> Edge | None:
@@ -234,7 +237,7 @@ class Locator:
         if (stamps_s[1:] < stamps_s[:-1]).any():
             order = np.argsort(stamps_s, kind="stable")
             stamps_s, poses = stamps_s[order], poses[order]
-        return Edge(parent, stamps_s, poses, max_speed=self._settings.max_speed)
+        return Edge(parent, stamps_s, poses, max_speed=(self._settings.max_speed or 2.0))
 
     def _samples(self, stream: str, child: str, parent: str = "") -> tuple[str, Track] | None:
         """A frame's poses in its newest parent. Only static ones outlive a reset of the clock."""

@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.flags import DURATION, NE, Flag, L, P
 
-_DERIVED_FLAGS = {Flag.assisted.name, Flag.path_below_shortest.name}
+_DERIVED_FLAGS = {Flag.assisted.name, Flag.path_below_shortest.name, Flag.nothing_to_do.name}
+_VOIDS = {flag.name: flag.voids for flag in Flag}
+_GOES_WITH = {
+    NE: (NE, "ne_geodesic_m", "final", "closest_approach_m", "localisation_error_m"),
+    P: (P, "path_length_odom_m", "dtw_m"),
+    L: (L, "shortest_path_source", "geodesic_m", "geodesic_estimated_m", "planner_path_m", "dtw_m"),
+    DURATION: (DURATION,),
+}
+"""The fields that are unknown when a measurement is."""
 
 
 def success(episode: Episode) -> bool | None:
     """NE < radius, whatever ended the episode.
 
-    With NE unknown, any ending but `succeeded` is a failure, and `succeeded` is unknown. Under a
-    preset the distance is geodesic and the robot must have stopped by itself.
+    With NE unknown, so is the success of an episode that `succeeded`, `stopped` or was cut off;
+    any other ending is a failure. Under a preset the distance is geodesic and the robot must have
+    stopped by itself.
     """
     distance_m = episode.ne_m
+    if Flag.route_unfinished.name in episode.flags:
+        return False
+    if distance_m is None and Flag.cut_off.name in episode.flags:
+        return None
     if episode.preset != "none":
         if episode.end_reason not in ("succeeded", "stopped"):
             return False
@@ -27,7 +41,7 @@ def success(episode: Episode) -> bool | None:
                 return None
             distance_m = episode.ne_geodesic_m
     if distance_m is None:
-        return None if episode.end_reason == "succeeded" else False
+        return None if episode.end_reason in ("succeeded", "stopped") else False
     return distance_m < episode.success_radius
 
 
@@ -43,7 +57,7 @@ def efficiency(episode: Episode) -> float | None:
 def time_efficiency(episode: Episode) -> float | None:
     """T / max(duration, T), with T = l / max_speed. It is 1 if the robot had nowhere to go."""
     shortest_m, driven_m = episode.shortest_path_m, episode.path_length_m
-    if shortest_m is None or episode.duration_s is None:
+    if shortest_m is None or episode.duration_s is None or episode.max_speed is None:
         return None
     if driven_m is not None and max(shortest_m, driven_m) < episode.success_radius:
         return 1.0
@@ -94,9 +108,13 @@ def collisions_per_km(episode: Episode) -> float | None:
 
 
 def rescore(episode: Episode, **changes: object) -> Episode:
-    """Change any measurements or the radius, and derive every score from them again."""
+    """Change any measurements or the radius, and derive every score from them again.
+
+    Whatever the episode's flags void becomes unknown first.
+    """
     if changes:
         episode = replace(episode, **changes)  # type: ignore[arg-type]
+    episode = _without_voided(episode)
     succeeded = success(episode)
     likeness = ndtw(episode.dtw_m, episode.success_radius)
     return replace(
@@ -113,6 +131,14 @@ def rescore(episode: Episode, **changes: object) -> Episode:
         collisions_per_km=collisions_per_km(episode),
         flags=_flags(episode, succeeded),
     )
+
+
+def _without_voided(episode: Episode) -> Episode:
+    voided = {name for flag in episode.flags for name in _VOIDS.get(flag, ())}
+    if episode.pose_source == "measured":
+        voided.discard(NE)
+    unknown: dict[str, Any] = {name: None for each in voided for name in _GOES_WITH[each]}
+    return replace(episode, **unknown) if unknown else episode
 
 
 def _intervention(succeeded: bool | None, timed_out: bool) -> bool | None:
@@ -134,4 +160,13 @@ def _flags(episode: Episode, succeeded: bool | None) -> tuple[str, ...]:
     known = succeeded and shortest_m is not None and driven_m is not None
     if known and (driven_m or 0.0) + episode.success_radius < 0.9 * (shortest_m or 0.0):
         flags.add(Flag.path_below_shortest.name)
+    if succeeded and _had_nothing_to_do(episode):
+        flags.add(Flag.nothing_to_do.name)
     return tuple(sorted(flags))
+
+
+def _had_nothing_to_do(episode: Episode) -> bool:
+    if not episode.start or not episode.goal or episode.path_length_m is None:
+        return False
+    away_m = math.dist(episode.start[:2], episode.goal[:2])
+    return max(away_m, episode.path_length_m, episode.shortest_path_m or 0) < episode.success_radius

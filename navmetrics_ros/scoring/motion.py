@@ -60,7 +60,7 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
         return Motion(complete=False, flags={Flag.no_odometry})
     motion = Motion()
     _check_coverage(motion, span, track, resumed=locator.track.arrivals[-1] > track.arrivals[-1])
-    odometry = measure_travel(track.elapsed_s, track.poses, max_speed=settings.max_speed)
+    odometry = measure_travel(track.elapsed_s, track.poses, max_speed=(settings.max_speed or 2.0))
     truth, truth_jumps = _true_travel(track, locator, settings)
     travel = truth or odometry
     if motion.complete:
@@ -129,7 +129,7 @@ def _any_jumps(track: Track, locator: Locator, settings: Settings) -> Ints:
     poses = track.poses
     if locator.truth is not None and len(locator.truth.poses) > 1:
         poses = locator.truth.at(track.stamps_s)
-    return find_jumps(track.elapsed_s, poses, settings.max_speed)
+    return find_jumps(track.elapsed_s, poses, (settings.max_speed or 2.0))
 
 
 def _check_coverage(motion: Motion, span: Span, track: Track, *, resumed: bool) -> None:
@@ -176,7 +176,7 @@ def _true_travel(track: Track, locator: Locator, settings: Settings) -> tuple[Tr
     ends = truth.at(ends_s)
     stamps_s = np.concatenate((ends_s[:1], truth.stamps_s[inside], ends_s[1:]))
     xy = np.concatenate((ends[:1, :2], truth.poses[inside, :2], ends[-1:, :2]))
-    travel = measure_travel(stamps_s, xy, max_speed=settings.max_speed)
+    travel = measure_travel(stamps_s, xy, max_speed=(settings.max_speed or 2.0))
     return travel, np.minimum(track.stamps_s.searchsorted(stamps_s[travel.jumps]), len(track) - 1)
 
 

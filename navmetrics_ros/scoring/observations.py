@@ -33,6 +33,23 @@ class Poses:
     stamps_s: Floats
     values: Floats
     """One row a pose: x, y, z, then the quaternion x, y, z, w."""
+    topic: str = ""
+    """Tells a robot's odometry topics apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scans:
+    """A run of laser scans that share their frame and geometry, in order of arrival."""
+
+    frame: str
+    first_angle_rad: float
+    angle_step_rad: float
+    range_min_m: float
+    range_max_m: float
+    arrivals: Ints
+    stamps_s: Floats
+    ranges_m: Floats
+    """One row a scan, as the driver sent it: NaN and infinities included."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +89,7 @@ class Goal:
     """A goal as one source tells it."""
 
     arrival: int
-    source: Literal["given", "topic", "action", "rosout", "plan"]
+    source: Literal["given", "topic", "action", "rosout", "plan", "goal_update"]
     frame: str
     """Empty when the source names none."""
     poses: tuple[Pose, ...]
@@ -83,6 +100,8 @@ class Goal:
     labels: Mapping[str, str] = field(default_factory=dict)
     scored: bool = True
     """False for a drive to the start of a route, which is no episode."""
+    height_m: float = 0.0
+    """The goal's z. Exactly 0 means that none was given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +117,22 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class MapUpdate:
-    """A published map."""
+    """A published map, or the mask of a keepout filter."""
 
     arrival: int
     frame: str
     grid: Grid
+    is_keepout: bool = False
+
+
+@dataclass(frozen=True)
+class Robot:
+    """What Nav2 says of the robot. None leaves a value as it was."""
+
+    arrival: int
+    radius_m: float | None = None
+    """The inscribed radius of its footprint."""
+    max_speed: float | None = None
 
 
 @dataclass(frozen=True)
@@ -159,5 +189,5 @@ class PlannerAnswer:
     points: Floats | None
 
 
-Event = Status | Goal | Plan | MapUpdate | Signal | Available | Command | PlannerAnswer
-Observation = Poses | Feedback | Event
+Event = Status | Goal | Plan | MapUpdate | Robot | Signal | Available | Command | PlannerAnswer
+Observation = Poses | Scans | Feedback | Event

@@ -110,7 +110,7 @@ class AnswerBook:
                 each
                 for each in observations
                 if isinstance(each, PlannerAnswer)
-                and abs(each.robot_radius - self._settings.robot_radius) < 1e-6
+                and abs(each.robot_radius - self._settings.radius_or_assumed_m) < 1e-6
             )
 
     def find(self, trip: Trip, *, until: int = NEVER) -> PlannerAnswer | None:

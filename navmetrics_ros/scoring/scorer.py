@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,8 +12,8 @@ import numpy as np
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring import polylines
+from navmetrics_ros.scoring.custom import Metric, with_custom
 from navmetrics_ros.scoring.episode import Episode, Paths
-from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
 from navmetrics_ros.scoring.observations import PlannerAnswer
 from navmetrics_ros.scoring.reference import Reference, choose, geodesic_for, geodesic_through
@@ -24,10 +23,7 @@ from navmetrics_ros.settings import Settings
 if TYPE_CHECKING:
     from navmetrics_ros.maps.geodesic import Geodesic
 
-_LOG = logging.getLogger(__name__)
 _APPROACH_STEP_M = 0.1
-
-Metric = Callable[[Episode, Paths], "float | None"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +45,12 @@ def score(
     """Find the shortest path and derive every metric."""
     fields: dict[str, Any] = {
         name: getattr(settings, name)
-        for name in ("success_radius", "robot_radius", "timeout", "max_speed", "preset")
+        for name in ("success_radius", "timeout", "max_speed", "preset")
     }
+    fields["robot_radius"] = settings.radius_or_assumed_m
     reference = Reference()
     if trip.grid is not None:
-        geodesic = geodesic_for(trip.grid, settings.robot_radius)
+        geodesic = geodesic_for(trip.grid, settings.radius_or_assumed_m)
         fields |= {"map_id": trip.grid.id, **_on_the_map(trip, geodesic, settings)}
         if trip.stops is not None:
             exact = geodesic_through(geodesic, trip.stops)
@@ -71,7 +68,7 @@ def score(
         **fields,
     )
     paths = Paths(trip.driven, reference.points, trip.first_plan, trip.breaks)
-    return Scored(_with_custom(episode, paths, metrics or {}), paths, trip.grid)
+    return Scored(with_custom(episode, paths, metrics or {}), paths, trip.grid)
 
 
 def _on_the_map(trip: Trip, geodesic: Geodesic, settings: Settings) -> dict[str, Any]:
@@ -101,18 +98,3 @@ def _closest_by_geodesic(geodesic: Geodesic, xy: Floats, goal: Floats) -> float 
         length_m = geodesic_through(geodesic, np.array([points[row], goal])).length_m
         best_m = best_m if length_m is None else min(best_m, length_m)
     return best_m if math.isfinite(best_m) else None
-
-
-def _with_custom(episode: Episode, paths: Paths, metrics: Mapping[str, Metric]) -> Episode:
-    values: dict[str, float | None] = dict.fromkeys(metrics)
-    flags = set(episode.flags)
-    for name, metric in metrics.items():
-        try:
-            value = metric(episode, paths)
-            if value is not None and not math.isfinite(value):
-                raise ValueError(f"it gave {value}")
-            values[name] = None if value is None else float(value)
-        except Exception as error:  # A user's function must not cost the episode.
-            _LOG.warning("The metric %s failed on episode %s: %r", name, episode.episode_id, error)
-            flags.add(Flag.custom_metric_failed.name)
-    return replace(episode, custom=values, flags=tuple(sorted(flags))) if metrics else episode

@@ -112,9 +112,11 @@ def test_collision_topics_replace_the_search():
     assert chosen(topics, collision_topics=("ouch", "/ouch")) == [("/ouch", "contact")]
 
 
-def test_scan_is_opt_in():
+def test_the_laser_is_matched_by_default_and_counts_collisions_on_request():
     topics = [("/scan", "sensor_msgs/msg/LaserScan")]
-    assert (chosen(topics), chosen(topics, scan_collision_range=0.2)) == ([], [("/scan", "scan")])
+    assert chosen(topics) == [("/scan", "laser")]
+    assert chosen(topics, scan_check="off") == []
+    assert chosen(topics, scan_check="off", scan_collision_range=0.2) == [("/scan", "scan")]
 
 
 def test_one_topic_may_have_two_roles():

@@ -113,7 +113,7 @@ def _check(suite: Suite, named: Grid | None, published: Grid | None, settings: S
     if len(grids) > 1:
         _LOG.warning("The robot's map is not %s. The routes must suit both.", suite.map_path)
     for grid in grids.values():
-        check_suite(suite, grid, robot_radius=settings.robot_radius)
+        check_suite(suite, grid, robot_radius=settings.radius_or_assumed_m)
     if settings.timeout < (suite.timeout_s or 0.0):
         _LOG.warning("The evaluator's timeout, %g s, comes before the suite's.", settings.timeout)
 

@@ -1,0 +1,36 @@
+"""sensor_msgs/LaserScan, as one array of ranges for a whole batch."""
+
+from __future__ import annotations
+
+from navmetrics_ros.messages.layouts import ColumnReader, gather
+from navmetrics_ros.messages.raw import RawMessages
+from navmetrics_ros.messages.wire import Cursor
+from navmetrics_ros.scoring.observations import Scans
+
+_Layout = tuple[str, str, tuple[float, float, float, float], int, int, int]
+
+
+class LaserReader(ColumnReader[_Layout]):
+    """One Scans for each frame and geometry."""
+
+    def walk(self, cursor: Cursor) -> _Layout:
+        stamp, frame = cursor.header()
+        first_rad, _, step_rad = cursor.numbers("f", 3)
+        cursor.skip(8)  # The timing, which many drivers vary from scan to scan.
+        near_m, far_m = cursor.numbers("f", 2)
+        count = cursor.count()
+        offset = cursor.skip(4 * count)
+        cursor.skip(4 * cursor.count())
+        cursor.finish()
+        return cursor.order, frame, (first_rad, step_rad, near_m, far_m), stamp, offset, count
+
+    def read(self, raw: RawMessages) -> list[Scans]:
+        found = []
+        for (order, frame, geometry, stamp, offset, count), rows in self.groups(raw):
+            if count:
+                starts = raw.starts[rows]
+                times = gather(raw.buffer, starts + stamp, order + "i4", 2)
+                ranges_m = gather(raw.buffer, starts + offset, order + "f4", count)
+                stamps_s = times[:, 0] + times[:, 1] / 1e9
+                found.append(Scans(frame, *geometry, raw.arrivals[rows], stamps_s, ranges_m))
+        return found
