@@ -136,6 +136,14 @@ class Robot:
 
 
 @dataclass(frozen=True)
+class Recovery:
+    """Nav2 began one recovery, by its behaviour tree's log or by /rosout."""
+
+    arrival: int
+    source: Literal["tree", "rosout"]
+
+
+@dataclass(frozen=True)
 class Signal:
     """A reading of something that is on or off.
 
@@ -164,7 +172,7 @@ class Available:
     """A publisher or bag channel exists, so its silence means something."""
 
     arrival: int
-    what: Literal["status", "contact", "scan_contact", "collision_monitor", "reference"]
+    what: Literal["status", "contact", "scan_contact", "collision_monitor", "reference", "tree"]
 
 
 @dataclass(frozen=True)
@@ -189,5 +197,16 @@ class PlannerAnswer:
     points: Floats | None
 
 
-Event = Status | Goal | Plan | MapUpdate | Robot | Signal | Available | Command | PlannerAnswer
+Event = (
+    Status
+    | Goal
+    | Plan
+    | MapUpdate
+    | Robot
+    | Recovery
+    | Signal
+    | Available
+    | Command
+    | PlannerAnswer
+)
 Observation = Poses | Scans | Feedback | Event
