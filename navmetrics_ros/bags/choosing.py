@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import logging
-import re
 from dataclasses import dataclass, replace
 
 from navmetrics_ros.bags.recording import Recording
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.messages.poses import ODOMETRY
+from navmetrics_ros.messages.robots import find_robots, namespaced_robots
 from navmetrics_ros.messages.topics import Source, resolve, select_sources, wrong_types
 from navmetrics_ros.settings import DEFAULTS, Settings
 
 _LOG = logging.getLogger(__name__)
-_ODOMETRY = "nav_msgs/msg/Odometry"
-_TRUTH_NAME = re.compile(r"truth|p3d|mocap|vicon|(^|[/_])gt($|[/_])", re.IGNORECASE)
-_SIGNS_OF_A_ROBOT = ("navigate_to_pose/_action/status", "tf", "goal_pose", "plan")
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The settings with the namespace and odometry topic filled in, and the topics to read."""
+    """The settings with the namespace filled in, and the topics to read."""
 
     settings: Settings
     sources: list[Source]
@@ -31,54 +29,49 @@ def topics_of(recording: Recording) -> list[tuple[str, str]]:
 
 
 def locate_robot(recording: Recording, settings: Settings) -> Settings:
-    """Fill in the namespace and the odometry topic where the recording leaves one choice."""
-    filled = {channel.topic for channel, count in recording.channels.items() if count != 0}
-    if resolve(settings.odom_topic, settings.namespace) in filled and settings.namespace:
-        return settings
-    suffix = "/" + settings.odom_topic
-    if not settings.namespace and not settings.odom_topic.startswith("/") and suffix not in filled:
-        known = {channel.topic for channel in recording.channels}
-        spaces = sorted(topic.removesuffix(suffix) for topic in filled if topic.endswith(suffix))
-        robots = [s for s in spaces if any(f"{s}/{sign}" in known for sign in _SIGNS_OF_A_ROBOT)]
-        if len(robots) > 1:
-            raise NavmetricsError(
-                f"{recording.path} holds several robots: {', '.join(robots)}. Choose one with "
-                "--namespace."
-            )
-        settings = replace(settings, namespace=robots[0]) if robots else settings
-    candidates = [
-        topic
-        for topic in _odometry_topics(recording)
-        if topic.startswith(settings.namespace + "/")
-        and not _TRUTH_NAME.search(topic)
-        and topic != resolve(settings.ground_truth_topic or "_", settings.namespace)
-    ]
-    absent = resolve(settings.odom_topic, settings.namespace) not in filled
-    if absent and settings.odom_topic == DEFAULTS.odom_topic and len(candidates) == 1:
-        _LOG.info("Odometry is taken from %s.", candidates[0])
-        return replace(settings, odom_topic=candidates[0])
-    return settings
+    """Fill in the namespace, or raise an error if the recording leaves a choice."""
+    robots = find_robots(_filled(recording), settings)
+    if len(robots) > 1:
+        raise NavmetricsError(
+            f"{recording.path} holds several robots: {', '.join(robots)}. Choose one with "
+            "--namespace."
+        )
+    if settings.namespace and not any(
+        topic.startswith(f"{settings.namespace}/") for topic, _ in topics_of(recording)
+    ):
+        found = find_robots(_filled(recording), replace(settings, namespace=""))
+        remedy = f"Give {' or '.join(found)} as" if any(found) else "Leave out"
+        raise NavmetricsError(
+            f"{recording.path} has no topic in {settings.namespace}. {remedy} --namespace."
+        )
+    return replace(settings, namespace=robots[0]) if robots else settings
 
 
 def choose(recording: Recording, settings: Settings) -> Choice:
-    """The topics to read, or an error that says which one is missing."""
-    settings = locate_robot(recording, settings)
+    """The topics to read. Only a setting that the recording does not fit is an error."""
+    given, settings = settings, locate_robot(recording, settings)
     topics, namespace = topics_of(recording), settings.namespace
-    if problems := wrong_types(topics, settings, namespace):
+    if namespace != given.namespace:
+        _LOG.info("The robot is %s.", namespace)
+    if problems := wrong_types(topics, settings, namespace, only_given=True):
         raise NavmetricsError(f"{recording.path}: {problems[0]}")
+    for problem in wrong_types(topics, settings, namespace):
+        _LOG.warning("%s", problem)
     sources = select_sources(topics, settings, namespace)
-    empty = {channel.topic for channel, count in recording.channels.items() if count == 0}
-    filled = {source.role for source in sources if source.topic not in empty}
-    if ("tf" if settings.odom_topic == "tf" else "odom") not in filled:
+    with_messages = set(_filled(recording))
+    filled = {each.role for each in sources if (each.topic, each.type_name) in with_messages}
+    role = "tf" if settings.odom_topic == "tf" else "odom"
+    if settings.odom_topic != DEFAULTS.odom_topic and role not in filled:
         raise NavmetricsError(no_odometry(recording, settings))
     if settings.ground_truth_topic and "ground_truth" not in filled:
+        others = " or ".join(_odometry_topics(recording))
         raise NavmetricsError(
-            f"{recording.path} has no ground truth on {settings.ground_truth_topic}. Check "
-            "--ground-truth-topic; its Odometry topics are "
-            f"{', '.join(_odometry_topics(recording))}."
+            f"{recording.path} has no ground truth on {settings.ground_truth_topic}. Leave out "
+            f"--ground-truth-topic{f', or give {others}' if others else ''}."
         )
     named = [*settings.collision_topics, *filter(None, [settings.estop_topic])]
-    named += [settings.scan_topic] if settings.scan_collision_range else []
+    if settings.scan_collision_range and all(each.role != "scan" for each in sources):
+        named.append(settings.scan_topic)
     for name in named:
         if resolve(name, namespace) not in dict(topics):
             raise NavmetricsError(
@@ -89,20 +82,38 @@ def choose(recording: Recording, settings: Settings) -> Choice:
 
 
 def no_odometry(recording: Recording, settings: Settings) -> str:
-    """Says that odometry is missing, and what could serve instead."""
-    others = _odometry_topics(recording)
-    if any(topic.endswith("/tf") for topic, _ in topics_of(recording)):
-        others.append("tf")
-    remedy = "Record the robot's nav_msgs/Odometry topic; `navmetrics record` does."
-    if others:
-        remedy = f"Choose its source with --odom-topic: {' or '.join(others)}."
+    """Says that nothing tells where the robot is, and what would."""
     topic = resolve(settings.odom_topic, settings.namespace)
-    return f"{recording.path} has no odometry on {topic}, so nothing can be scored. {remedy}"
+    start = f"{recording.path} has no odometry on {topic}"
+    by_default = replace(settings, odom_topic=DEFAULTS.odom_topic)
+    sources = select_sources(_filled(recording), by_default, settings.namespace)
+    read = [each.topic for each in sources if each.role in ("odom", "tf")]
+    if read and settings != by_default:
+        return f"{start}. Leave out --odom-topic, and it is taken from {' or '.join(read)}."
+    if read:
+        return (
+            f"{recording.path} has no odometry: no pose on {' or '.join(read)} could be read. "
+            "Check the robot with `navmetrics doctor`, and record again."
+        )
+    remedy = "Record the robot's nav_msgs/Odometry topic or /tf; `navmetrics record` does."
+    if others := _odometry_topics(recording):
+        remedy = f"Choose its source with --odom-topic: {' or '.join(others)}."
+    elif spaces := [t.removesuffix("/tf") for t, _ in _filled(recording) if t.endswith("/tf")]:
+        remedy = f"Choose the robot with --namespace: {' or '.join(spaces)}."
+    remedy = other_robots(recording, settings) or remedy
+    return f"{start} and no TF, so nothing can be scored. {remedy}"
+
+
+def other_robots(recording: Recording, settings: Settings) -> str:
+    """Advice to score another robot, if there is one."""
+    robots = namespaced_robots(_filled(recording), settings)
+    others = " or ".join(each for each in robots if each != settings.namespace)
+    return others and f"For another robot, give --namespace {others}."
+
+
+def _filled(recording: Recording) -> list[tuple[str, str]]:
+    return [(each.topic, each.type_name) for each, n in recording.channels.items() if n != 0]
 
 
 def _odometry_topics(recording: Recording) -> list[str]:
-    return sorted(
-        channel.topic
-        for channel, count in recording.channels.items()
-        if channel.type_name == _ODOMETRY and count != 0
-    )
+    return sorted(topic for topic, type_name in _filled(recording) if type_name == ODOMETRY)

@@ -7,14 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from navmetrics_ros.bags.choosing import choose, no_odometry
+from navmetrics_ros.bags.choosing import choose, no_odometry, other_robots
 from navmetrics_ros.bags.recording import BATCH_BYTES, Recording
 from navmetrics_ros.bags.types import Deserializer
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import Source, availability
 from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.observations import Observation, Poses
+from navmetrics_ros.scoring.observations import Goal, Observation, Poses, Status
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
 
@@ -38,9 +38,10 @@ class RecordedRun:
         choice = choose(recording, settings)
         self._recording, self._sources = recording, choice.sources
         self.settings = choice.settings
-        """With the namespace and the odometry topic that the recording calls for."""
+        """With the namespace that the recording calls for."""
         self.roles = {source.role for source in choice.sources}
         self._seen: Counter[str] = Counter()
+        self._has_poses = False
 
     def steps(self, *, batch_bytes: int = BATCH_BYTES) -> Iterator[Step]:
         """Read the recording once."""
@@ -50,19 +51,20 @@ class RecordedRun:
         for source in self._sources:
             by_channel[source.topic, source.type_name].append(source)
         found: list[Observation] = [each for s in self._sources if (each := availability(s, 0))]
-        has_odometry = False
+        has_goals = False
         topics = {source.topic for source in self._sources}
         for batch in self._recording.batches(topics, batch_bytes=batch_bytes):
             for raw in batch.messages:
                 for source in by_channel[raw.channel.topic, raw.channel.type_name]:
                     self._seen[source.role] += len(raw)
                     found += decoder.decode(source, raw)
-            has_odometry = has_odometry or any(
-                isinstance(each, Poses) and each.stream == "odom" for each in found
+            self._has_poses = self._has_poses or any(
+                isinstance(each, Poses) and each.stream != "tf_static" for each in found
             )
+            has_goals = has_goals or any(isinstance(each, Status | Goal) for each in found)
             yield Step(found, batch.until, batch.progress)
             found = []
-        if not has_odometry:
+        if not self._has_poses and not has_goals:
             raise NavmetricsError(no_odometry(self._recording, self.settings))
 
     def attribute(self, trip: Trip) -> Trip:
@@ -76,6 +78,12 @@ class RecordedRun:
 
     def why_nothing(self, *, uses_status: bool) -> str:
         """Why the recording, having been read, gave no episode."""
+        if not self._has_poses:
+            return no_odometry(self._recording, self.settings)
+        advice = other_robots(self._recording, self.settings)
+        return f"{self._why_no_goal(uses_status=uses_status)} {advice}".rstrip()
+
+    def _why_no_goal(self, *, uses_status: bool) -> str:
         start = f"{self._recording.path} holds no episode: "
         if self._recording.damaged:
             start += "it is damaged, and in what could be read "

@@ -32,12 +32,27 @@ _READING = _set(
     "state states status event events count counter pressed hit triggered detected data raw "
     "left right front rear back center centre middle side"
 )
+_TRUTH = re.compile(r"truth|p3d|mocap|vicon|optitrack|qualisys|vrpn", re.IGNORECASE)
+_NOT_ODOMETRY = _set(
+    "gps gnss navsat rtk fix utm plan planned path trajectory goal target reference ref setpoint "
+    "desired predicted cmd"
+)
 _FILLER = _set("link collision geom body model mesh plane surface tile tiles box")
 
 
 def words(name: str) -> list[str]:
     """The words of a name in snake or camel case, in lower case and without numbers."""
     return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_truth_name(topic: str) -> bool:
+    """Whether a topic is named like a simulator's or a motion capture system's true pose."""
+    return bool(_TRUTH.search(topic) or {"gt", "true"} & set(words(topic)))
+
+
+def is_odometry_name(topic: str) -> bool:
+    """Whether an Odometry topic may be odometry, and not ground truth, a GPS fix or a plan."""
+    return not (is_truth_name(topic) or _NOT_ODOMETRY & set(words(topic)))
 
 
 def is_contact_name(topic: str) -> bool:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from navmetrics_ros.messages import contacts
-from navmetrics_ros.messages.names import is_contact_name
+from navmetrics_ros.messages.names import is_contact_name, is_odometry_name
 from navmetrics_ros.messages.own import COMMAND_TOPIC, REFERENCE_TOPIC, TRIAL_GOAL_TOPIC
 from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED, POSE_WITH_COVARIANCE
+from navmetrics_ros.messages.robots import Topics, find_robots, own_sensors, own_topics
 from navmetrics_ros.messages.signals import TWIST_STAMPED
 from navmetrics_ros.scoring.observations import Available
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.settings import DEFAULTS, Settings
 
 Role = Literal[
     "odom",
@@ -72,6 +73,14 @@ _TYPES: dict[Role, tuple[str, ...]] = {
 _FOUND_ONLY = {"ground_truth", "contact", "teleop", "scan", "laser", "feedback", "introspection"}
 """Roles that are taken only from a topic that already exists."""
 
+POSE_ROLES = ("odom", "tf", "ground_truth", "amcl_pose")
+"""Any one of these says where the robot is."""
+OWN_ROLES: dict[str, Role] = {
+    TRIAL_GOAL_TOPIC: "trial_goal",
+    COMMAND_TOPIC: "command",
+    REFERENCE_TOPIC: "reference",
+}
+
 _AVAILABLE: dict[Role, Any] = {
     "status": "status",
     "contact": "contact",
@@ -107,6 +116,9 @@ def select_sources(
         if f"{namespace}/tf_static" not in names:
             wanted.append(("/tf_static", "tf_static"))
     wanted.append((f"{namespace}/rosout", "rosout"))
+    if find_robots(existing, replace(settings, namespace="")) == [namespace]:
+        # A node in the root namespace scores the only robot, but speaks where it was started.
+        wanted += [(f"/{name}", role) for name, role in OWN_ROLES.items()]
     wanted += _discovered(existing, settings, namespace)
     return [
         Source(topic, type_name, role)
@@ -124,11 +136,22 @@ def standard_sources(settings: Settings, namespace: str) -> list[Source]:
     ]
 
 
-def wrong_types(topics: Iterable[tuple[str, str]], settings: Settings, namespace: str) -> list[str]:
-    """A message for each topic that a setting names, but whose type cannot be used."""
+def wrong_types(
+    topics: Iterable[tuple[str, str]],
+    settings: Settings,
+    namespace: str,
+    *,
+    only_given: bool = False,
+) -> list[str]:
+    """A message for each topic that a setting names, but whose type cannot be used.
+
+    With `only_given`, settings that were left at their default are passed over.
+    """
     existing = sorted(set(topics))
     messages = []
     for setting, topic, role in _configured(settings, namespace):
+        if only_given and getattr(settings, setting) == getattr(DEFAULTS, setting):
+            continue
         found = [type_name for name, type_name in existing if name == topic]
         if found and not set(found) & set(_TYPES[role]):
             messages.append(
@@ -175,9 +198,7 @@ def _wanted(settings: Settings, namespace: str) -> list[tuple[str, Role]]:
         ("tf_static", "tf_static"),
         ("/rosout", "rosout"),
         ("initialpose", "initialpose"),
-        (TRIAL_GOAL_TOPIC, "trial_goal"),
-        (COMMAND_TOPIC, "command"),
-        (REFERENCE_TOPIC, "reference"),
+        *OWN_ROLES.items(),
     ]
     if settings.scan_check == "on" and settings.scan_topic:
         fixed.append((settings.scan_topic, "laser"))
@@ -189,37 +210,21 @@ def _wanted(settings: Settings, namespace: str) -> list[tuple[str, Role]]:
     return configured + [(resolve(name, namespace), role) for name, role in fixed]
 
 
-def _discovered(
-    existing: list[tuple[str, str]], settings: Settings, namespace: str
-) -> Iterator[tuple[str, Role]]:
-    """Our robot's collision monitor and, unless a setting names them, its contact sensors."""
-    others = _other_robots(existing, settings, namespace)
-    estop = resolve(settings.estop_topic, namespace)
-    for topic, type_name in existing:
-        if not topic.startswith(f"{namespace}/") or topic.startswith(others):
-            continue
+def _discovered(existing: Topics, settings: Settings, namespace: str) -> Iterator[tuple[str, Role]]:
+    """Our robot's topics that are known by their type, or by what their name is like."""
+    own = own_topics(existing, settings, namespace)
+    named = {topic for _, topic, _ in _configured(settings, namespace)}
+    if settings.odom_topic == DEFAULTS.odom_topic:
+        for topic, type_name in own:
+            name = topic.removeprefix(namespace)
+            if type_name == ODOMETRY and topic not in named and is_odometry_name(name):
+                yield topic, "odom"
+    for topic, type_name in own_sensors(own, settings, namespace):
         if type_name in _TYPES["collision_monitor"]:
             yield topic, "collision_monitor"
-        elif any(settings.collision_topics) or topic == estop:
+        elif any(settings.collision_topics) or topic in named:
             continue
         elif type_name in contacts.BY_TYPE or (
             type_name in contacts.BY_NAME and is_contact_name(topic.removeprefix(namespace))
         ):
             yield topic, "contact"
-
-
-def _other_robots(
-    existing: list[tuple[str, str]], settings: Settings, namespace: str
-) -> tuple[str, ...]:
-    """The namespaces, each with its final slash, that have another robot's odometry or Nav2."""
-    endings = ["/odom", "/odometry/filtered", "/navigate_to_pose/_action/status"]
-    if settings.odom_topic != "tf" and not settings.odom_topic.startswith("/"):
-        endings.append(f"/{settings.odom_topic}")
-    prefixes = {
-        topic.removesuffix(ending) + "/"
-        for topic, _ in existing
-        for ending in endings
-        if topic.endswith(ending)
-    }
-    ours = (f"{namespace}/", resolve(settings.odom_topic, namespace))
-    return tuple(each for each in prefixes if not any(name.startswith(each) for name in ours))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from navmetrics_ros.messages.robots import find_robots, is_sign
 from navmetrics_ros.messages.topics import Source, select_sources
 from navmetrics_ros.settings import Settings
 
@@ -19,10 +20,30 @@ class Survey:
     topics: list[tuple[str, str]]
     sources: dict[Source, list[QoSProfile]]
     """Each source with the QoS of its publishers; none if it has only subscribers so far."""
+    settings: Settings
+    """With the namespace of the robot whose sources these are."""
 
 
-def survey(node: Node, settings: Settings, *, subscribed: Collection[str] = ()) -> Survey:
-    """Look at the graph. A topic that we have `subscribed` to counts only as it is published."""
+def live_robots(node: Node, settings: Settings) -> list[str]:
+    """As `find_robots`, by the topics that are published."""
+    topics = [
+        (name, type_name)
+        for name, types in node.get_topic_names_and_types()
+        for type_name in types
+        if is_sign(name, type_name, settings) and node.count_publishers(name)
+    ]
+    return find_robots(topics, settings)
+
+
+def survey(
+    node: Node, settings: Settings, *, subscribed: Collection[str] = (), locate: bool = True
+) -> Survey:
+    """Look at the graph. A topic that we have `subscribed` to counts only as it is published.
+
+    With `locate` and no namespace, the only robot is taken wherever it is.
+    """
+    if locate and len(robots := live_robots(node, settings)) == 1:
+        settings = replace(settings, namespace=robots[0])
     topics = []
     for name, types in node.get_topic_names_and_types():
         if name in subscribed or name.endswith(("/tf", "/tf_static")):
@@ -36,4 +57,4 @@ def survey(node: Node, settings: Settings, *, subscribed: Collection[str] = ()) 
         ]
         for source in select_sources(topics, settings, settings.namespace)
     }
-    return Survey(topics, sources)
+    return Survey(topics, sources, settings)

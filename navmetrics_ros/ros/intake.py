@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import logging
 from collections import deque
+from dataclasses import replace
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from navmetrics_ros.messages.decoder import Decoder
-from navmetrics_ros.messages.topics import Source, availability, standard_sources, wrong_types
+from navmetrics_ros.messages.topics import (
+    OWN_ROLES,
+    Source,
+    availability,
+    standard_sources,
+    wrong_types,
+)
 from navmetrics_ros.ros.clock import ArrivalClock
-from navmetrics_ros.ros.graph import survey
+from navmetrics_ros.ros.graph import live_robots, survey
 from navmetrics_ros.ros.message_types import deserialize
 from navmetrics_ros.ros.overtaking import Passage
 from navmetrics_ros.ros.tap import Tap
 from navmetrics_ros.scoring.observations import Observation
+from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
@@ -25,7 +33,8 @@ _URGENT = {*_BORDERS, "map"}
 """A map is too large to keep waiting."""
 _POSES = {"odom", "tf", "ground_truth"}
 _KEPT_BORDERS = 32
-_FALLBACKS = ("/tf", "/tf_static")
+_DISCOVERY = 2 * SECOND
+"""A namespaced robot must be the only one for this long, as DDS shows nodes one by one."""
 _ANNOUNCED = {
     "contact": "Collisions are taken from",
     "teleop": "Takeovers are taken from",
@@ -37,7 +46,12 @@ class Intake:
     """Subscribes to nothing that it does not need, and never to /clock."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
-        self._node, self._settings = node, settings
+        self._node = node
+        self.settings = settings
+        """With the robot's namespace, once that has been found."""
+        self.robots: list[str] = []
+        """The namespaces to choose from."""
+        self._robots_since, self._is_located = 0, bool(settings.namespace)
         self._decoder = Decoder(settings, settings.namespace, deserialize)
         self._taps: dict[str, Tap] = {}
         self._events: list[Observation] = []
@@ -88,23 +102,50 @@ class Intake:
     def discover(self) -> None:
         """Follow the graph. It is looked at closely only when it has changed."""
         node = self._node
+        if not self._is_located:
+            self._locate()
         signature = node.get_topic_names_and_types(), [node.count_publishers(t) for t in self._taps]
         if signature == self._signature:
             return
         self._signature = signature
-        found = survey(node, self._settings, subscribed=self._taps)
+        found = survey(node, self.settings, subscribed=self._taps, locate=False)
         self.topics = found.topics
         self.published = [source for source, offered in found.sources.items() if offered]
-        for message in wrong_types(found.topics, self._settings, self._settings.namespace):
+        for message in wrong_types(found.topics, self.settings, self.settings.namespace):
             self._say(logging.WARNING, message)
         taken = {source.topic for source in self.published}
         for source, offered in found.sources.items():
             if offered or source.topic not in taken:
                 self._follow(source, offered)
+        # A sensor's tap outlasts its publisher, so that it hears the next one from the start.
         needed = {source.topic for source in (*found.sources, *self._standard)}
-        for topic in _FALLBACKS:
-            if topic in self._taps and topic not in needed:
+        for topic in set(self._taps) - needed:
+            if node.count_publishers(topic):
                 self._drop(topic)
+
+    def _locate(self) -> None:
+        """Settle on a robot, for good."""
+        robots, now = live_robots(self._node, self.settings), self.clock.now()
+        if robots != self.robots:
+            self.robots, self._robots_since = robots, now
+        if robots == [""]:
+            self._is_located = True
+        elif len(robots) == 1 and now - self._robots_since >= _DISCOVERY:
+            self._is_located = True
+            self._move_to(robots[0])
+
+    def _move_to(self, namespace: str) -> None:
+        self._say(logging.INFO, f"The robot is {namespace}.")
+        self.settings = replace(self.settings, namespace=namespace)
+        own = [source for source in self._standard if source.role in OWN_ROLES.values()]
+        self._standard = own + standard_sources(self.settings, namespace)
+        # The log is read anew, for what its publishers have kept of this robot's navigator.
+        for topic in set(self._taps) - {source.topic for source in own}:
+            self._drop(topic)
+        self._decoder = Decoder(self.settings, namespace, deserialize)
+        self._signature = None
+        for source in self._standard:
+            self._follow(source, [])
 
     def _follow(self, source: Source, offered: list[QoSProfile]) -> None:
         tap = self._taps.get(source.topic)

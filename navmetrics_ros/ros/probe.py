@@ -57,7 +57,7 @@ def examine_live(settings: Settings, *, seconds: float) -> Facts:
                 deadline_s = max(deadline_s, time.monotonic() + _HEARING_S)
         graph = _graph(node, intake.published)
         facts = Facts(
-            settings,
+            intake.settings,
             sorted({(each.topic, each.type_name) for each in graph.publishers}),
             [source for source in intake.published if source not in graph.unreadable],
             witness.finish(),

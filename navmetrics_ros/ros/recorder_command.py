@@ -38,7 +38,7 @@ def select(found: Survey, settings: Settings) -> Selection:
     published = {source: offered for source, offered in found.sources.items() if offered}
     selection: dict[str, QoSProfile | None] = {
         source.topic: None if source.role in _FOLLOWS_PUBLISHER else qos_for(source.role, [])
-        for source in (*_expected(found.topics, settings), *found.sources)
+        for source in (*_expected(found.topics, found.settings), *found.sources)
     }
     return selection | of_published(published)
 

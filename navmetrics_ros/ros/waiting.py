@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from navmetrics_ros.messages.topics import resolve
+from navmetrics_ros.messages.poses import ODOMETRY
+from navmetrics_ros.messages.topics import POSE_ROLES, resolve
 from navmetrics_ros.ros.intake import Intake
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.settings import DEFAULTS, Settings
 
 
 def still_missing(intake: Intake, settings: Settings, *, has_map: bool) -> list[str]:
     """One sentence for each thing that scoring needs and that has not come."""
 
     def name(topic: str) -> str:
-        return resolve(topic, settings.namespace)
+        return resolve(topic, intake.settings.namespace)
 
+    if len(intake.robots) > 1:
+        return [f"There are several robots: {', '.join(intake.robots)}. Set `namespace` to one."]
     missing = []
-    if not intake.count("tf" if settings.odom_topic == "tf" else "odom"):
-        others = [topic for topic, kind in intake.topics if kind == "nav_msgs/msg/Odometry"]
+    roles = {DEFAULTS.odom_topic: POSE_ROLES, "tf": ("tf",)}.get(settings.odom_topic, ("odom",))
+    if not any(map(intake.count, roles)):
+        others = [topic for topic, kind in intake.topics if kind == ODOMETRY]
         others = [] if name(settings.odom_topic) in others else others
         hint = f" Set odom_topic to one of {', '.join(others)}?" if others else ""
         missing.append(f"Waiting for odometry on {name(settings.odom_topic)}.{hint}")
@@ -26,10 +30,10 @@ def still_missing(intake: Intake, settings: Settings, *, has_map: bool) -> list[
         )
     if settings.ground_truth_topic and not intake.count("ground_truth"):
         missing.append(f"Waiting for ground truth on {name(settings.ground_truth_topic)}.")
-    roles = {source.role for source in intake.published}
+    heard = {source.role for source in intake.published}
     if (
         not settings.goal
-        and not roles & {"status", "goal", "trial_goal"}
+        and not heard & {"status", "goal", "trial_goal"}
         and not intake.count("goal")
     ):
         missing.append(

@@ -45,7 +45,11 @@ def test_a_namespace_whose_odometry_we_read_is_ours():
 
 def test_a_second_odometry_does_not_hide_the_bumper_beside_it():
     topics = [("/odom", ODOMETRY), ("/camera/odom", ODOMETRY), ("/base/bumper", BOOL)]
-    assert chosen(topics) == [("/base/bumper", "contact"), ("/odom", "odom")]
+    assert chosen(topics) == [
+        ("/base/bumper", "contact"),
+        ("/camera/odom", "odom"),
+        ("/odom", "odom"),
+    ]
 
 
 def test_shared_tf_serves_a_robot_without_its_own():
