@@ -22,6 +22,11 @@ _STORAGE_NAME = re.compile(
     r"(?P<format>\.mcap|\.db3|\.bag|\.bag\.active)(?:\.zstd?)?",
     re.DOTALL | re.IGNORECASE,
 )
+_LYRICAL_NAME = re.compile(
+    r"(?P<number>[0-9]+)_(?P<stem>.*)_(?P<time>\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d)"
+    r"(?P<format>\.mcap|\.db3)(?:\.zstd?)?",
+    re.DOTALL | re.IGNORECASE,
+)
 _LISTED_FILES = re.compile(rb"relative_file_paths:.*?(?=\n *\w+:|\Z)", re.DOTALL)
 _SEAM_NS = 10**9
 
@@ -74,12 +79,12 @@ def recordings_in(folder: Path) -> list[FileSet]:
     if known:
         later = series.get(_series(known[-1]), [])
         joined = sorted([*known, *later], key=natural_key)
-        inferred = bool(later) and _are_splits(joined)
+        inferred = bool(later) and len(_runs(joined)) == 1 and _are_splits(joined)
         if inferred:
             del series[_series(known[-1])]
         missing = tuple(name for name in listed if name not in present)
         found.append(FileSet(tuple(joined if inferred else known), missing, inferred))
-    for files in series.values():
+    for files in (run for alike in series.values() for run in _runs(alike)):
         if _are_splits(files):
             found.append(FileSet(tuple(files), _missing_numbers(files), inferred=True))
         else:
@@ -91,15 +96,37 @@ def _plain_name(name: str) -> str:
     return re.sub(r"\.zstd?$", "", name)
 
 
+def _parts(path: Path) -> re.Match[str] | None:
+    """Splits are NAME_0, or from Lyrical on 0_NAME_TIME."""
+    return _LYRICAL_NAME.fullmatch(path.name) or _STORAGE_NAME.fullmatch(path.name)
+
+
+def _runs(files: list[Path]) -> list[list[Path]]:
+    """Files that are named alike, cut where the count starts again in the order of their times."""
+    if len(set(map(_number, files))) == len(files):
+        return [files]
+    runs: list[list[Path]] = []
+    for file in sorted(files, key=_time):
+        if not runs or _number(file) <= _number(runs[-1][-1]):
+            runs.append([])
+        runs[-1].append(file)
+    return runs
+
+
+def _time(path: Path) -> str:
+    match = _LYRICAL_NAME.fullmatch(path.name)
+    return match["time"] if match else ""
+
+
 def _series(path: Path) -> tuple[str, str]:
-    match = _STORAGE_NAME.fullmatch(path.name)
+    match = _parts(path)
     if match is None or match["number"] is None:
         return path.name, ""
     return match["stem"], match["format"].removesuffix(".active")
 
 
 def _number(path: Path) -> int:
-    match = _STORAGE_NAME.fullmatch(path.name)
+    match = _parts(path)
     return int(match["number"] or 0) if match else 0
 
 

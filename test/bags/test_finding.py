@@ -4,6 +4,7 @@ import pytest
 
 from navmetrics_ros.bags.finding import find_recordings
 from navmetrics_ros.bags.recording import open_recording
+from navmetrics_ros.bags.splits import recordings_in
 from navmetrics_ros.errors import NavmetricsError
 from support.bag_writer import write_bag
 from support.data import external
@@ -48,6 +49,32 @@ def test_splits_without_metadata_are_one_bag_in_numeric_order(tmp_path, caplog, 
     assert read(bag) == played(MESSAGES)
     assert "read as one recording" in caplog.text
     assert read(next(bag.glob("run_1.*"))) == played(MESSAGES[100:200])
+
+
+def lyrical_names(bag, folder, *, hour=8):
+    """Move the splits into `folder`, under the names that Lyrical gives them."""
+    folder.mkdir(exist_ok=True)
+    return [
+        (bag / f"run_{n}.mcap").rename(folder / f"{n}_run_2025_10_09-{hour:02}_53_{n:02}.mcap")
+        for n in range(len(list(bag.glob("*.mcap"))))
+    ]
+
+
+@pytest.mark.parametrize("listed", [0, 4, 11])
+def test_splits_under_lyricals_names_are_one_bag(tmp_path, listed):
+    bag = write_bag(tmp_path / "run", MESSAGES, split_every=100, metadata=False)
+    names = [file.name for file in lyrical_names(bag, bag)]
+    if listed:
+        (bag / "metadata.yaml").write_text(f"relative_file_paths: [{', '.join(names[:listed])}]")
+    assert find_recordings([tmp_path]) == [bag]
+    assert read(bag) == played(MESSAGES)
+
+
+def test_two_of_lyricals_runs_in_one_folder_are_not_merged(tmp_path):
+    for hour, split_every in ((8, None), (9, 400)):
+        bag = write_bag(tmp_path / str(hour) / "run", MESSAGES, split_every=split_every)
+        lyrical_names(bag, tmp_path / "all", hour=hour)
+    assert [len(each.files) for each in recordings_in(tmp_path / "all")] == [1, 3]
 
 
 @pytest.mark.parametrize("starts_s", [(100, 100, 100), (100, 130, 160), (100, 50, 0)])
