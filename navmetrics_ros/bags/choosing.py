@@ -9,7 +9,7 @@ from navmetrics_ros.bags.recording import Recording
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.poses import ODOMETRY
 from navmetrics_ros.messages.robots import find_robots, namespaced_robots
-from navmetrics_ros.messages.topics import Source, resolve, select_sources, wrong_types
+from navmetrics_ros.messages.topics import LASER_SCAN, Source, resolve, select_sources, wrong_types
 from navmetrics_ros.settings import DEFAULTS, Settings
 
 _LOG = logging.getLogger(__name__)
@@ -24,8 +24,12 @@ class Choice:
 
 
 def topics_of(recording: Recording) -> list[tuple[str, str]]:
-    """Every topic with its type, empty ones too."""
-    return [(channel.topic, channel.type_name) for channel in recording.channels]
+    """Every topic with its type. Empty ones count, but an empty laser would hide another."""
+    return [
+        (channel.topic, channel.type_name)
+        for channel, count in recording.channels.items()
+        if count != 0 or channel.type_name != LASER_SCAN
+    ]
 
 
 def locate_robot(recording: Recording, settings: Settings) -> Settings:

@@ -12,7 +12,7 @@ from navmetrics_ros.bags.recording import BATCH_BYTES, Recording
 from navmetrics_ros.bags.types import Deserializer
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.decoder import Decoder
-from navmetrics_ros.messages.topics import Source, availability
+from navmetrics_ros.messages.topics import Source, announcements, availability
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.observations import Goal, Observation, Poses, Status
 from navmetrics_ros.scoring.trip import Trip
@@ -99,9 +99,8 @@ class RecordedRun:
         return f"{start}Nav2's action status shows no goal that ran while it was recorded. {remedy}"
 
     def _announce(self) -> None:
-        contacts = [source.topic for source in self._sources if source.role == "contact"]
-        if contacts:
-            _LOG.info("Collisions are taken from %s.", ", ".join(contacts))
+        for sentence in announcements(self._sources):
+            _LOG.info("%s", sentence)
         if "status" not in self.roles and "plan" in self.roles and not self.settings.goal:
             _LOG.warning(
                 "%s has no action status, so episodes run from a goal to a rest. To get Nav2's "

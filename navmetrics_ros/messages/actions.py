@@ -11,6 +11,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from navmetrics_ros.messages.goals import checked_height, read_goal_pose
 from navmetrics_ros.messages.layouts import ColumnReader, gather, merge
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import MessageReader, ObjectReader
@@ -32,8 +33,8 @@ _LAST_STATUS_CODE = 6
 _TRACKING_ERROR_BYTES = 8
 """Two float32 that Lyrical adds after distance_remaining."""
 
-Stops = Sequence[tuple[str, Pose]]
-"""Poses, each with its frame."""
+Stops = Sequence[tuple[str, Pose, float]]
+"""Poses, each with its frame and its height."""
 
 
 @lru_cache(maxsize=4096)
@@ -46,10 +47,10 @@ def _goal_state(order: str, entry: bytes) -> GoalState:
 
 def _action_goal(arrival: int, goal_id: str, stops: Stops) -> Goal:
     """A Goal has one frame, so of poses in several frames only the last is given."""
-    frame = stops[-1][0]
-    complete = all(each == frame for each, _ in stops)
-    poses = tuple(pose for _, pose in (stops if complete else stops[-1:]))
-    return Goal(arrival, "action", frame, poses, complete, goal_id)
+    frame, _, height_m = stops[-1]
+    complete = all(each == frame for each, _, _ in stops)
+    poses = tuple(pose for _, pose, _ in (stops if complete else stops[-1:]))
+    return Goal(arrival, "action", frame, poses, complete, goal_id, height_m=height_m)
 
 
 class StatusReader(MessageReader):
@@ -83,7 +84,7 @@ def _read_waypoints(cursor: Cursor, *, after_bytes: int) -> Stops:
     for _ in range(cursor.count()):
         cursor.skip(1)
         cursor.skip(4, align=4)
-        stops.append((cursor.header()[1], cursor.pose()))
+        stops.append((cursor.header()[1], *read_goal_pose(cursor)))
         cursor.skip(2, align=2)
         cursor.skip(cursor.count())
     cursor.finish()
@@ -136,10 +137,10 @@ class FeedbackReader(ColumnReader[_FeedbackLayout]):
         return found
 
 
-def _stop(stamped: Any) -> tuple[str, Pose]:
+def _stop(stamped: Any) -> tuple[str, Pose, float]:
     at, turn = stamped.pose.position, stamped.pose.orientation
     pose = planar_pose(at.x, at.y, turn.x, turn.y, turn.z, turn.w)
-    return stamped.header.frame_id.lstrip("/"), pose
+    return stamped.header.frame_id.lstrip("/"), pose, checked_height(at.z)
 
 
 class IntrospectionReader(ObjectReader):

@@ -6,6 +6,7 @@ the node, and for every recording that holds the type's definition.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from navmetrics_ros.messages.names import floor_by_name, same_model
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import ObjectReader, Reader
 from navmetrics_ros.messages.signals import InstantReader, LevelReader
+from navmetrics_ros.messages.switches import SwitchesReader
 from navmetrics_ros.messages.wire import Cursor
 from navmetrics_ros.scoring.observations import Signal
 
@@ -187,3 +189,18 @@ BY_NAME: dict[str, type[Reader]] = {
     },
 }
 """Types that are contact sensors where the topic's name or a setting says so."""
+
+_NOT_PLAIN = re.compile(
+    r"(sensor|geometry|nav|nav2|map|visualization|diagnostic|lifecycle|action|actionlib|tf2)_msgs/"
+    r"|(rcl_interfaces|dynamic_reconfigure|bond)/|std_msgs/msg/(String|Header)$|\w+/(action|srv)/"
+)
+
+
+def may_be_switches(type_name: str) -> bool:
+    """Whether a type may be plain numbers or bools, for all that its name tells."""
+    return not _NOT_PLAIN.match(type_name)
+
+
+def reader_for(type_name: str) -> type[Reader]:
+    """The reader of a contact sensor of this type."""
+    return BY_TYPE.get(type_name) or BY_NAME.get(type_name) or SwitchesReader

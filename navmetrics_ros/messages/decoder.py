@@ -5,25 +5,30 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from navmetrics_ros.messages import (
     actions,
     contacts,
+    footprints,
     goals,
     grids,
+    keepout,
+    move_base,
     navigator_log,
     own,
     plans,
     poses,
     scans,
     signals,
+    tree_log,
 )
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.reader import Context, Deserialize, Reader
-from navmetrics_ros.messages.topics import Role, Source
-from navmetrics_ros.scoring.observations import Observation, Signal
+from navmetrics_ros.messages.topics import COUNTED_ROLES, Role, Source, unreadable
+from navmetrics_ros.scoring.observations import Observation
 from navmetrics_ros.settings import Settings
 
 MAX_MAP_BYTES = 128 << 20
@@ -54,8 +59,17 @@ _READERS: dict[Role, type[Reader]] = {
     "trial_goal": own.OwnReader,
     "command": own.OwnReader,
     "reference": own.OwnReader,
+    "robot": own.OwnReader,
+    "goal_update": goals.GoalReader,
+    "footprint": footprints.FootprintReader,
+    "mask": keepout.MaskReader,
+    "filter_info": keepout.FilterInfoReader,
+    "tree": tree_log.TreeLogReader,
 }
-_CONTACT_READERS = contacts.BY_TYPE | contacts.BY_NAME
+_ROS1_READERS: dict[str, type[Reader]] = {
+    move_base.STATUS: move_base.StatusReader,
+    move_base.GOAL: move_base.GoalReader,
+}
 
 
 class Decoder:
@@ -70,6 +84,8 @@ class Decoder:
         self._settings = settings
         self._namespace = namespace
         self._deserialize = deserialize
+        self._shared: dict[str, Any] = {}
+        self._failing: set[Source] = set()
         self._proven: set[Source] = set()
         self._readers: dict[tuple[Source, str], Reader] = {}
 
@@ -82,7 +98,7 @@ class Decoder:
         if key not in self._readers:
             self._readers[key] = self._make_reader(source, raw.channel)
         with np.errstate(all="ignore"):  # Damaged numbers are found by their values.
-            if source.role == "contact" and source not in self._proven:
+            if source.role in COUNTED_ROLES and source not in self._proven:
                 return self._read_unproven(source, self._readers[key], raw)
             return list(self._readers[key].read(raw))
 
@@ -93,8 +109,9 @@ class Decoder:
             before = self.dropped[source.topic]
             found += reader.read(raw.take(slice(row, row + 1)))
             failed = self.dropped[source.topic] > before
-            if failed != bool(before):
-                found.append(Signal(arrival, "unreadable_contact", source.topic, failed, held=True))
+            if failed != (source in self._failing):
+                self._failing ^= {source}
+                found.append(unreadable(source, arrival, on=failed))
             if not failed:
                 self._proven.add(source)
                 rest = raw.take(slice(row + 1, None))
@@ -102,15 +119,16 @@ class Decoder:
         return found
 
     def _make_reader(self, source: Source, channel: Channel) -> Reader:
-        role = source.role
-        reader = _CONTACT_READERS[source.type_name] if role == "contact" else _READERS[role]
+        if source.role == "contact":
+            reader = contacts.reader_for(source.type_name)
+        else:
+            reader = _ROS1_READERS.get(source.type_name) or _READERS[source.role]
         drop = partial(self._drop, source.topic)
-        return reader(
-            Context(channel, role, self._settings, self._namespace, self._deserialize, drop)
-        )
+        given = self._settings, self._namespace, self._deserialize
+        return reader(Context(channel, source.role, *given, drop, self._shared))
 
     def _within_limit(self, source: Source, raw: RawMessages) -> RawMessages:
-        limit = MAX_MAP_BYTES if source.role == "map" else MAX_MESSAGE_BYTES
+        limit = MAX_MAP_BYTES if source.role in ("map", "mask") else MAX_MESSAGE_BYTES
         if len(raw.buffer) <= limit:
             return raw
         keep = raw.sizes <= limit

@@ -37,6 +37,19 @@ _NOT_ODOMETRY = _set(
     "gps gnss navsat rtk fix utm plan planned path trajectory goal target reference ref setpoint "
     "desired predicted cmd"
 )
+_BUMPER = _set("bump bumps bumper bumpers")
+_NO_SWITCH = _NOT_CONTACT | _set(
+    "header layout stamp timestamp seq sequence index count counter num number light signal "
+    "voltage temperature cliff drop"
+)
+_PRESSED = _set("pressed hit triggered bumped state states")
+_BY_HAND = _set(
+    "joy joystick gamepad xbox teleop teleoperation remote rc key keyboard manual marker"
+)
+_NOT_BY_HAND = _set(
+    "nav navigation auto autonomous autonomy planner assisted feedback odom measured limit max"
+)
+_MASK = _set("keepout mask filter zone zones nogo forbidden prohibited restricted")
 _FILLER = _set("link collision geom body model mesh plane surface tile tiles box")
 
 
@@ -61,6 +74,49 @@ def is_contact_name(topic: str) -> bool:
     if (parent | last) & _NOT_CONTACT:
         return False
     return bool(last & _CONTACT or (parent & _CONTACT and last <= _READING))
+
+
+def is_bumper_name(topic: str) -> bool:
+    """Whether a topic is a contact sensor, and a bumper at that."""
+    return is_contact_name(topic) and bool(_BUMPER & set(words(topic)))
+
+
+@lru_cache(maxsize=256)
+def switch_fields(names: tuple[str, ...]) -> list[str]:
+    """Of a bumper message's fields, those that may say that it is pressed.
+
+    Constants, which ROS writes in capitals, do not, nor do ids, stamps and light sensors.
+    """
+    fields = [
+        name
+        for name in names
+        if not (name.startswith("_") or name.isupper() or _NO_SWITCH & set(words(name)))
+    ]
+    return [name for name in fields if _PRESSED & set(words(name))] or fields
+
+
+def is_teleop_name(topic: str) -> bool:
+    """Whether a velocity topic is named like a joystick, teleop or remote control."""
+    found = set(words(topic))
+    return bool(found & _BY_HAND and not found & _NOT_BY_HAND)
+
+
+def is_mask_name(topic: str) -> bool:
+    """Whether a grid may be the mask of a costmap filter. A costmap's own layers are not."""
+    is_layer = any(part.endswith("_costmap") for part in topic.split("/")[:-1])
+    return not is_layer and (is_keepout_name(topic) or bool(_MASK & set(words(topic))))
+
+
+def is_keepout_name(topic: str) -> bool:
+    """Whether a mask's own name says that it is a keepout filter's."""
+    return "keepout" in "".join(words(topic.rpartition("/")[2]))
+
+
+def laser_rank(topic: str) -> tuple[bool, bool, int, str]:
+    """Sorts a robot's scans: a real laser before a camera's, the front before the rear."""
+    found = set(words(topic))
+    is_made = bool(found & {"camera", "depth", "virtual", "sonar", "ultrasonic", "ir"})
+    return is_made, bool(found & {"rear", "back"}), len(topic), topic
 
 
 def same_model(first: str, second: str) -> bool:

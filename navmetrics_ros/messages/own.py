@@ -11,11 +11,19 @@ import numpy as np
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import MAX_COORDINATE, BadMessageError
-from navmetrics_ros.scoring.observations import Command, Goal, Observation, PlannerAnswer, Pose
+from navmetrics_ros.scoring.observations import (
+    Command,
+    Goal,
+    Observation,
+    PlannerAnswer,
+    Pose,
+    Robot,
+)
 
 TRIAL_GOAL_TOPIC = "navmetrics/goal"
 COMMAND_TOPIC = "navmetrics/command"
 REFERENCE_TOPIC = "navmetrics/reference"
+ROBOT_TOPIC = "navmetrics/robot"
 
 _COMMANDS = ("end_episode", "takeover", "timeout", "labels", "server_lost")
 
@@ -47,8 +55,13 @@ def answer_to_json(answer: PlannerAnswer) -> str:
     )
 
 
+def robot_to_json(robot: Robot) -> str:
+    """The text for ROBOT_TOPIC."""
+    return _dump(radius_m=robot.radius_m, max_speed=robot.max_speed)
+
+
 def goal_from_json(arrival: int, text: str) -> Goal:
-    """A trial goal. Only `poses` is required. Raises BadMessageError, as the next two do."""
+    """A trial goal. Only `poses` is required. Raises BadMessageError, as the next three do."""
     fields = _load(text)
     poses = tuple(_pose(row) for row in _field(fields, "poses", list))
     if not poses:
@@ -86,8 +99,18 @@ def answer_from_json(arrival: int, text: str) -> PlannerAnswer:
     return PlannerAnswer(arrival, _field(fields, "map_id", str), radius_m, stops, points)
 
 
+def robot_from_json(arrival: int, text: str) -> Robot:
+    """What the node read in Nav2's parameters."""
+    fields = _load(text)
+    given = [fields.get("radius_m"), fields.get("max_speed")]
+    radius_m, speed = (None if each is None else _number(each) for each in given)
+    if (radius_m is not None and radius_m < 0) or (speed is not None and speed <= 0):
+        raise BadMessageError("its radius_m must be 0 or more, and its max_speed above 0")
+    return Robot(arrival, radius_m, speed)
+
+
 class OwnReader(MessageReader):
-    """Any of the three topics."""
+    """Any of these topics."""
 
     def read_one(self, arrival: int, data: bytes) -> list[Observation]:
         cursor = self.cursor(data)
@@ -97,6 +120,8 @@ class OwnReader(MessageReader):
             return [goal_from_json(arrival, text)]
         if self.context.role == "command":
             return [command_from_json(arrival, text)]
+        if self.context.role == "robot":
+            return [robot_from_json(arrival, text)]
         return [answer_from_json(arrival, text)]
 
 

@@ -26,6 +26,8 @@ class Context:
     deserialize: Deserialize
     drop: Callable[[int, str], None]
     """Takes how many messages were dropped, and why."""
+    shared: dict[str, Any]
+    """For readers of one run that must know what another has read."""
 
 
 class Reader(ABC):

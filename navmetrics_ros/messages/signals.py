@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from navmetrics_ros.arrays import Ints, Mask
 from navmetrics_ros.messages.layouts import ColumnReader, Layout, gather, merge
 from navmetrics_ros.messages.raw import RawMessages
-from navmetrics_ros.messages.reader import MessageReader, ObjectReader
+from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import COVARIANCE_BYTES, BadMessageError, Cursor
 from navmetrics_ros.scoring.observations import Signal
 
@@ -147,14 +146,16 @@ class InitialPoseReader(MessageReader):
         return [Signal(arrival, "initialpose", self.context.channel.topic)]
 
 
-class MonitorReader(ObjectReader):
+class MonitorReader(MessageReader):
     """The collision monitor starts to avoid something, or stops the robot for lack of data."""
 
-    skips_repeats = True
     _state = ""
 
-    def adapt(self, arrival: int, message: Any) -> Iterator[Signal]:
-        state: Any = "sensor_fault" if message.polygon_name == "invalid source" else "avoidance"
-        previous, self._state = self._state, state if message.action_type else ""
-        if self._state and self._state != previous:
-            yield Signal(arrival, state, self.context.channel.topic)
+    def read_one(self, arrival: int, data: bytes) -> list[Signal]:
+        cursor = self.cursor(data)
+        (action,), polygon = cursor.take(1), cursor.text()
+        cursor.finish()
+        state: Any = "sensor_fault" if polygon == "invalid source" else "avoidance"
+        previous, self._state = self._state, state if action else ""
+        is_new = self._state and self._state != previous
+        return [Signal(arrival, state, self.context.channel.topic)] if is_new else []

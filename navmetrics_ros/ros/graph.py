@@ -9,8 +9,11 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from navmetrics_ros.messages.robots import find_robots, is_sign
-from navmetrics_ros.messages.topics import Source, select_sources
+from navmetrics_ros.messages.topics import LASER_SCAN, Source, select_sources
 from navmetrics_ros.settings import Settings
+
+_NAV2 = ("controller_server", "behavior_server", "velocity_smoother", "collision_monitor")
+"""What these publish is no person's command, whatever the topic is called."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ def live_robots(node: Node, settings: Settings) -> list[str]:
     return find_robots(topics, settings)
 
 
+def needs_publisher(topic: str, types: Collection[str]) -> bool:
+    """Whether a topic would stand in another's way, if it were counted for its subscribers."""
+    return LASER_SCAN in types or topic.endswith(("/tf", "/tf_static"))
+
+
 def survey(
     node: Node, settings: Settings, *, subscribed: Collection[str] = (), locate: bool = True
 ) -> Survey:
@@ -46,15 +54,13 @@ def survey(
         settings = replace(settings, namespace=robots[0])
     topics = []
     for name, types in node.get_topic_names_and_types():
-        if name in subscribed or name.endswith(("/tf", "/tf_static")):
+        if name in subscribed or needs_publisher(name, types):
             types = sorted({each.topic_type for each in node.get_publishers_info_by_topic(name)})
         topics += [(name, type_name) for type_name in types]
-    sources = {
-        source: [
-            each.qos_profile
-            for each in node.get_publishers_info_by_topic(source.topic)
-            if each.topic_type == source.type_name
-        ]
-        for source in select_sources(topics, settings, settings.namespace)
-    }
+    sources = {}
+    for source in select_sources(topics, settings, settings.namespace):
+        publishers = node.get_publishers_info_by_topic(source.topic)
+        publishers = [each for each in publishers if each.topic_type == source.type_name]
+        if source.role != "teleop" or all(each.node_name not in _NAV2 for each in publishers):
+            sources[source] = [each.qos_profile for each in publishers]
     return Survey(topics, sources, settings)

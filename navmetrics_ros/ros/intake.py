@@ -11,16 +11,20 @@ from rclpy.qos import QoSProfile
 
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import (
+    COUNTED_ROLES,
     OWN_ROLES,
     Source,
+    announcements,
     availability,
     standard_sources,
+    unreadable,
     wrong_types,
 )
 from navmetrics_ros.ros.clock import ArrivalClock
-from navmetrics_ros.ros.graph import live_robots, survey
+from navmetrics_ros.ros.graph import live_robots, needs_publisher, survey
 from navmetrics_ros.ros.message_types import deserialize
 from navmetrics_ros.ros.overtaking import Passage
+from navmetrics_ros.ros.robot_parameters import RobotParameters
 from navmetrics_ros.ros.tap import Tap
 from navmetrics_ros.scoring.observations import Observation
 from navmetrics_ros.scoring.series import SECOND
@@ -29,24 +33,20 @@ from navmetrics_ros.settings import Settings
 _LOG = logging.getLogger(__name__)
 _BORDERS = {"status", "goal", "trial_goal", "command"}
 """These may start or end an episode."""
-_URGENT = {*_BORDERS, "map"}
+_URGENT = {*_BORDERS, "map", "mask"}
 """A map is too large to keep waiting."""
 _POSES = {"odom", "tf", "ground_truth"}
 _KEPT_BORDERS = 32
 _DISCOVERY = 2 * SECOND
 """A namespaced robot must be the only one for this long, as DDS shows nodes one by one."""
-_ANNOUNCED = {
-    "contact": "Collisions are taken from",
-    "teleop": "Takeovers are taken from",
-    "ground_truth": "Ground truth is taken from",
-}
 
 
 class Intake:
     """Subscribes to nothing that it does not need, and never to /clock."""
 
-    def __init__(self, node: Node, settings: Settings) -> None:
+    def __init__(self, node: Node, settings: Settings, *, only_listens: bool = False) -> None:
         self._node = node
+        self._parameters = None if only_listens else RobotParameters(node, settings)
         self.settings = settings
         """With the robot's namespace, once that has been found."""
         self.robots: list[str] = []
@@ -104,7 +104,15 @@ class Intake:
         node = self._node
         if not self._is_located:
             self._locate()
-        signature = node.get_topic_names_and_types(), [node.count_publishers(t) for t in self._taps]
+        roles = {source.role for source in self.published}
+        if self._parameters and "status" in roles:
+            has_footprint = "footprint" in roles
+            self._parameters.poll(self.settings.namespace, self.until, has_footprint=has_footprint)
+        topics = node.get_topic_names_and_types()
+        watched = [
+            name for name, types in topics if name in self._taps or needs_publisher(name, types)
+        ]
+        signature = topics, [node.count_publishers(name) for name in watched]
         if signature == self._signature:
             return
         self._signature = signature
@@ -161,12 +169,14 @@ class Intake:
                 if offered:
                     package = source.type_name.split("/")[0]
                     self._say(logging.WARNING, f"{source.topic} is not read: install {package}.")
+                    if source.role in COUNTED_ROLES:
+                        self._events.append(unreadable(source, self.until + 1))
                 return
         elif source not in tap.sources:
             tap.sources.append(source)
         tap.adapt(offered)
-        if offered and source.role in _ANNOUNCED:
-            self._say(logging.INFO, f"{_ANNOUNCED[source.role]} {source.topic}.")
+        for sentence in announcements([source] if offered else []):
+            self._say(logging.INFO, sentence)
         if offered and (event := availability(source, self.until + 1)):
             self._events.append(event)
 

@@ -44,7 +44,7 @@ def quiet_node(name: str) -> Iterator[Node]:
 def examine_live(settings: Settings, *, seconds: float) -> Facts:
     """Listen for at least that long, then ask the controller for its goal tolerance."""
     with remarks() as logged, quiet_node("navmetrics_doctor") as node:
-        witness, intake = Witness(settings), Intake(node, settings)
+        witness, intake = Witness(settings), Intake(node, settings, only_listens=True)
         controller = ControllerParameters(node, settings.namespace)
         deadline_s = time.monotonic() + max(seconds, _DISCOVERY_S)
         latest_s, met = deadline_s + _DISCOVERY_S, 0

@@ -6,10 +6,10 @@ from collections.abc import Collection
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-_LATCHED = {"map", "tf_static", "status", "rosout", "amcl_pose", "estop"}
-_NAV2_LATCHES = {"map", "tf_static", "status", "rosout"}
+_NAV2_LATCHES = {"map", "tf_static", "status", "rosout", "mask", "filter_info", "robot"}
+_LATCHED = {*_NAV2_LATCHES, "amcl_pose", "estop"}
 _DRIVERS = {"odom", "ground_truth", "contact", "scan", "laser", "teleop", "estop", "initialpose"}
-_DEPTHS = {"map": 2, "plan": 30, "scan": 200, "laser": 200}
+_DEPTHS = {"map": 2, "mask": 2, "plan": 30, "scan": 200, "laser": 200}
 _DEPTH = 20_000
 
 

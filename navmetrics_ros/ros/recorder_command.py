@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rclpy.qos import QoSProfile
 
-from navmetrics_ros.messages.poses import ODOMETRY
+from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED
 from navmetrics_ros.messages.topics import Source, resolve, select_sources, standard_sources
 from navmetrics_ros.ros.graph import Survey
 from navmetrics_ros.ros.qos import qos_for
@@ -21,13 +21,22 @@ Selection = Mapping[str, QoSProfile | None]
 """Topics, each with its QoS, or None where the recorder is to follow the first publisher's."""
 
 _POLL_MS = 50
-_FOLLOWS_PUBLISHER = {"map", "tf_static", "amcl_pose", "estop", "contact"}
+_FOLLOWS_PUBLISHER = {"map", "tf_static", "amcl_pose", "estop", "contact", "mask", "filter_info"}
 """Roles for which no guess is safe: one QoS misses latched messages, the other volatile ones."""
 _BOOL = "std_msgs/msg/Bool"
 _USUAL = {
     **dict.fromkeys(("bumper", "bumper_states", "collision", "contact", "contacts"), _BOOL),
     "hazard_detection": "irobot_create_msgs/msg/HazardDetectionVector",
     "collision_monitor_state": "nav2_msgs/msg/CollisionMonitorState",
+    "behavior_tree_log": "nav2_msgs/msg/BehaviorTreeLog",
+    "goal_update": POSE_STAMPED,
+    "move_base_simple/goal": POSE_STAMPED,
+    "odometry/filtered": ODOMETRY,
+    "global_costmap/published_footprint": "geometry_msgs/msg/PolygonStamped",
+    "keepout_filter_mask": "nav_msgs/msg/OccupancyGrid",
+    **dict.fromkeys(
+        ("costmap_filter_info", "keepout_costmap_filter_info"), "nav2_msgs/msg/CostmapFilterInfo"
+    ),
 }
 """Names that are worth listing before they exist. Others cost a rewrite of the bag if late."""
 _STATUS = "/_action/status"

@@ -76,7 +76,10 @@ class Tap:
         self._arrivals += arrivals
         self._least_delay = min(self._least_delay, arrivals[-1] - sent[-1])
         self._newest, self.count = arrivals[-1], self.count + len(messages)
-        if self.sources[0].role == "map":  # Only the newest matters, so there is no hurry.
+        if self.sources[0].role in (
+            "map",
+            "mask",
+        ):  # Only the newest matters: no hurry.
             return 0.0
         easy = min(
             _EASY_MESSAGES, self._current.qos.depth / 4, _EASY_BYTES / (len(messages[-1]) + 1)

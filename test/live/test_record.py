@@ -37,12 +37,15 @@ FLEET = [
 def selection(topics=(), **values):
     settings = make_settings({"namespace": "r1", **values})
     sources = select_sources(topics, settings, settings.namespace)
-    return select(Survey(list(topics), {each: [QoSProfile(depth=1)] for each in sources}), settings)
+    offered = {each: [QoSProfile(depth=1)] for each in sources}
+    return select(Survey(list(topics), offered, settings), settings)
 
 
 def test_before_the_robot_starts_every_known_name_is_listed():
     names = """odom tf tf_static map plan goal_pose amcl_pose initialpose truth halt joy_vel bumper
-        navmetrics/goal navmetrics/command navmetrics/reference collision_monitor_state"""
+        navmetrics/goal navmetrics/command navmetrics/reference collision_monitor_state scan
+        navmetrics/robot goal_update behavior_tree_log global_costmap/published_footprint
+        keepout_filter_mask costmap_filter_info"""
     actions = [
         f"{action}/_action/{part}"
         for action in ("navigate_to_pose", "navigate_through_poses")
@@ -59,7 +62,12 @@ def test_before_the_robot_starts_every_known_name_is_listed():
 
 def test_of_a_fleet_only_what_scores_our_robot_is_taken():
     chosen = selection(FLEET)
-    assert {topic for topic, _ in FLEET} & set(chosen) == {"/r1/odom", "/r1/tf", "/r1/shell/touch"}
+    assert {topic for topic, _ in FLEET} & set(chosen) == {
+        "/r1/odom",
+        "/r1/tf",
+        "/r1/shell/touch",
+        "/r1/scan",
+    }
     assert "/tf" not in chosen
 
 

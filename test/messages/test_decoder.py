@@ -10,7 +10,7 @@ import pytest
 from navmetrics_ros.bags.types import Deserializer
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import MAX_MESSAGE_BYTES, Decoder
-from navmetrics_ros.messages.topics import Source
+from navmetrics_ros.messages.topics import COUNTED_ROLES, Source
 from navmetrics_ros.scoring.observations import Plan, Poses
 from navmetrics_ros.settings import Settings
 from support import messages as m
@@ -39,6 +39,11 @@ CASES = [
     ("teleop", m.twist(1, stamped=True)),
     ("estop", m.boolean(True)),
     ("initialpose", m.pose_with_covariance(1, 2, 3)),
+    ("footprint", m.footprint([(0, 0), (1, 0), (1, 1), (0, 1)])),
+    ("tree", m.tree_log([("Spin", "RUNNING", "SUCCESS")])),
+    ("status", m.move_base_status([("a", 1, 2)])),
+    ("goal", m.move_base_goal("a", 1, 2)),
+    ("robot", m.string('{"max_speed": 0.5}')),
     ("trial_goal", m.string('{"poses": [[1, 2]]}')),
 ]
 every_type = pytest.mark.parametrize(
@@ -52,8 +57,8 @@ def test_every_truncation_is_dropped_and_the_next_message_is_read(role, message,
     type_name, data = message
     broken = [(type_name, data[:size]) for size in range(len(data))]
     found, dropped = m.decode(role, [*broken, message], scan_collision_range=0.2)
-    faults = [each for each in found if getattr(each, "kind", "") == "unreadable_contact"]
-    assert [each.on for each in faults] == ([True, False] if role == "contact" else [])
+    faults = [each for each in found if getattr(each, "kind", "").startswith("unreadable")]
+    assert [each.on for each in faults] == ([True, False] if role in COUNTED_ROLES else [])
     (only,) = (each for each in found if each not in faults)
     arrivals = list(only.arrivals) if hasattr(only, "arrivals") else [only.arrival]
     assert set(arrivals) == {len(broken) * 10**9}

@@ -80,7 +80,8 @@ def test_other_actions_are_ignored():
 @pytest.mark.parametrize("kind", ["Bool", "Empty", "UInt32"])
 def test_plain_contact_names(name, kind):
     assert chosen([(f"/{name}", f"std_msgs/msg/{kind}")]) == [(f"/{name}", "contact")]
-    assert chosen([(f"/{name}", "std_msgs/msg/Float32")]) == []
+    assert bool(chosen([(f"/{name}", "std_msgs/msg/Float32")])) == ("bump" in name)
+    assert chosen([(f"/{name}", "sensor_msgs/msg/PointCloud2")]) == []
 
 
 @pytest.mark.parametrize(
@@ -123,6 +124,42 @@ def test_the_laser_is_matched_by_default_and_counts_collisions_on_request():
     assert chosen(topics, scan_check="off", scan_collision_range=0.2) == [("/scan", "scan")]
 
 
+def test_a_laser_of_another_name_is_found():
+    names = ["/cam/depth/scan", "/sensors/lidar2d_1/scan", "/sensors/lidar2d_0/scan", "/rear/scan"]
+    topics = [(name, "sensor_msgs/msg/LaserScan") for name in names]
+    assert chosen(topics) == [("/sensors/lidar2d_0/scan", "laser")]
+    assert chosen([*topics, ("/scan", topics[0][1])]) == [("/scan", "laser")]
+    assert chosen(topics, scan_topic="rear/scan") == [("/rear/scan", "laser")]
+    assert chosen(topics, scan_topic="gone") == []
+
+
+def test_velocities_named_like_a_persons_are_takeovers():
+    by_hand = ["/cmd_vel_mux/input/teleop", "/joy_teleop/cmd_vel", "/rc/cmd_vel", "/remoteVel"]
+    others = ["/cmd_vel", "/cmd_vel_nav", "/remote_nav/cmd_vel", "/arc_vel", "/turnkey/cmd_vel"]
+    topics = [(name, "geometry_msgs/msg/Twist") for name in by_hand + others]
+    assert chosen(topics) == [(name, "teleop") for name in by_hand]
+    assert chosen(topics, teleop_topics=("arc_vel",)) == [("/arc_vel", "teleop")]
+
+
+def test_the_topics_of_move_base():
+    path, pose = "nav_msgs/msg/Path", "geometry_msgs/msg/PoseStamped"
+    topics = {
+        "/move_base/GlobalPlanner/plan": (path, "plan"),
+        "/move_base/DWAPlannerROS/global_plan": (path, None),
+        "/move_base/goal": ("move_base_msgs/msg/MoveBaseActionGoal", "goal"),
+        "/move_base/status": ("actionlib_msgs/msg/GoalStatusArray", "status"),
+        "/move_base_simple/goal": (pose, "goal"),
+    }
+    found = chosen([(name, kind) for name, (kind, _) in topics.items()])
+    assert found == [(name, role) for name, (_, role) in topics.items() if role]
+
+
+def test_only_grids_named_like_masks_are_read():
+    names = ["/filter_mask", "/global_costmap/costmap", "/global_costmap/keepout_filter"]
+    topics = [(name, "nav_msgs/msg/OccupancyGrid") for name in names]
+    assert chosen(topics) == [("/filter_mask", "mask")]
+
+
 def test_one_topic_may_have_two_roles():
     found = chosen([("/odom", ODOMETRY)], ground_truth_topic="odom")
     assert found == [("/odom", "ground_truth"), ("/odom", "odom")]
@@ -140,7 +177,7 @@ def test_standard_sources_guess_no_type_that_varies():
     sources = standard_sources(settings, "/r1")
     assert {each.role for each in sources} == {
         *("odom", "tf", "tf_static", "map", "plan", "amcl_pose", "goal", "status", "rosout"),
-        *("initialpose", "estop", "trial_goal", "command", "reference"),
+        *("initialpose", "estop", "trial_goal", "command", "reference", "robot"),
     }
     existing = [(each.topic, each.type_name) for each in sources]
     assert set(select_sources(existing, settings, "/r1")) == set(sources)

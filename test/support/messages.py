@@ -24,12 +24,35 @@ ROBOT = "robot::base_link::collision"
 WALL = "office::wall_1::collision"
 GROUND = "ground_plane::link::collision"
 
+_TIME, _HEADER = "builtin_interfaces/Time", "std_msgs/Header header"
+_CHANGE = "nav2_msgs/msg/BehaviorTreeStatusChange"
+_OTHER_TYPES = {
+    _CHANGE: (
+        f"{_TIME} timestamp, string node_name, uint16 uid, string previous_status, "
+        "string current_status"
+    ),
+    "nav2_msgs/msg/BehaviorTreeLog": f"{_TIME} timestamp, BehaviorTreeStatusChange[] event_log",
+    "nav2_msgs/msg/CostmapFilterInfo": (
+        f"{_HEADER}, uint8 type, string filter_mask_topic, float32 base, float32 multiplier"
+    ),
+    "actionlib_msgs/msg/GoalID": f"{_TIME} stamp, string id",
+    "actionlib_msgs/msg/GoalStatus": "GoalID goal_id, uint8 status, string text",
+    "actionlib_msgs/msg/GoalStatusArray": f"{_HEADER}, GoalStatus[] status_list",
+    "move_base_msgs/msg/MoveBaseGoal": "geometry_msgs/PoseStamped target_pose",
+    "move_base_msgs/msg/MoveBaseActionGoal": (
+        f"{_HEADER}, actionlib_msgs/GoalID goal_id, MoveBaseGoal goal"
+    ),
+}
+
 
 @cache
 def typestore(distribution="jazzy"):
     """ROS's common types and ours, for humble, jazzy, kilted, lyrical or ros1."""
     store = get_typestore(Stores.ROS1_NOETIC if distribution == "ros1" else Stores.ROS2_JAZZY)
     texts = definitions(distribution if distribution in ("kilted", "lyrical") else "jazzy")
+    texts |= {name: text.replace(", ", "\n") for name, text in _OTHER_TYPES.items()}
+    if distribution == "humble":
+        texts[_CHANGE] = texts[_CHANGE].replace("uint16 uid\n", "")
     if distribution == "ros1":
         texts["tf2_msgs/msg/TFMessage"] = "geometry_msgs/TransformStamped[] transforms"
     types = {}
@@ -43,7 +66,7 @@ def typestore(distribution="jazzy"):
 def _value(store, description, given):
     kind, detail = description
     if kind == Nodetype.NAME:
-        return _object(store, detail, given or {})
+        return fill(store, detail, given or {})
     if kind == Nodetype.BASE:
         return given if given is not None else "" if detail[0] == "string" else 0
     item, length = detail
@@ -54,7 +77,8 @@ def _value(store, description, given):
     return [_value(store, item, each) for each in given]
 
 
-def _object(store, type_name, given):
+def fill(store, type_name, given):
+    """A message object of a type store, from nested dicts and lists."""
     fields = store.fielddefs[type_name][1]
     unknown = set(given) - {name for name, _ in fields}
     assert not unknown, f"{type_name} has no {unknown}"
@@ -64,7 +88,7 @@ def _object(store, type_name, given):
 def build(type_name, fields, *, encoding="cdr", distribution="jazzy"):
     """Any message, from nested dicts and lists. Fields that are left out are zero."""
     store = typestore("ros1" if encoding == "ros1" else distribution)
-    message = _object(store, type_name, fields)
+    message = fill(store, type_name, fields)
     if encoding == "ros1":
         return type_name, bytes(store.serialize_ros1(message, type_name))
     data = store.serialize_cdr(message, type_name, little_endian=encoding == "cdr")
@@ -290,6 +314,39 @@ def kobuki(bumper, pressed, **options):
 def collision_monitor(action_type, polygon_name="", **options):
     fields = {"action_type": action_type, "polygon_name": polygon_name}
     return build("nav2_msgs/msg/CollisionMonitorState", fields, **options)
+
+
+def footprint(corners, *, t=0.0, **options):
+    fields = {"header": _header(t, "map"), "polygon": {"points": [_xyz(each) for each in corners]}}
+    return build("geometry_msgs/msg/PolygonStamped", fields, **options)
+
+
+def filter_info(kind, mask_topic, **options):
+    """Kind 0 is a keepout filter, 1 and 2 are speed filters."""
+    fields = {"type": kind, "filter_mask_topic": mask_topic}
+    return build("nav2_msgs/msg/CostmapFilterInfo", fields, **options)
+
+
+def tree_log(changes, **options):
+    """Each change is (node, status before, status after)."""
+    keys = "node_name", "previous_status", "current_status"
+    rows = [dict(zip(keys, each, strict=True)) for each in changes]
+    return build("nav2_msgs/msg/BehaviorTreeLog", {"event_log": rows}, **options)
+
+
+def move_base_status(goals, *, t=0.0, **options):
+    """Each goal is (id as text, actionlib's code, stamp), and may end with the status text."""
+    rows = [
+        {"goal_id": {"stamp": _stamp(stamp), "id": name}, "status": code, "text": "".join(text)}
+        for name, code, stamp, *text in goals
+    ]
+    fields = {"header": _header(t, ""), "status_list": rows}
+    return build("actionlib_msgs/msg/GoalStatusArray", fields, **options)
+
+
+def move_base_goal(name, x, y, *, frame="/map", **options):
+    fields = {"goal_id": {"id": name}, "goal": {"target_pose": _stamped(0, frame, (x, y))}}
+    return build("move_base_msgs/msg/MoveBaseActionGoal", fields, **options)
 
 
 def raw(messages, *, topic="/topic", encoding="cdr", first=0):
