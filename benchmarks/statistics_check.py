@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
 from navmetrics_ros.analysis.comparison import compare
 from navmetrics_ros.analysis.gate import gate
-from navmetrics_ros.analysis.measures import MEASURES
+from navmetrics_ros.results.figures.measures import MEASURES
 from support.studies import Correlation, Robot, simulate
 
 BEFORE, FALLEN, OTHER = Robot(0.9, 0.3), Robot(0.7, 0.3), Robot(0.7, 0.6)

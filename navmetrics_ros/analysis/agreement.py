@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmetrics_ros.analysis.route_intervals import all_equal
+from navmetrics_ros.analysis.significance import all_equal
 
 MIN_METHODS = 3
 """Through two points every line is perfect."""

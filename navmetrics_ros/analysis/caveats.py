@@ -9,24 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
-from navmetrics_ros.analysis.measures import SR
-from navmetrics_ros.analysis.route_intervals import FEW_ROUTES
-from navmetrics_ros.analysis.routes import ROUTE_LABEL, labels_with_two_goals
-from navmetrics_ros.analysis.samples import can_pair
-from navmetrics_ros.results.summary import NEAR_MISS_M
+from navmetrics_ros.analysis.sides import Pair, Side
+from navmetrics_ros.results.figures.estimator import Estimate
+from navmetrics_ros.results.figures.intervals import FEW_ROUTES
+from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.results.figures.remarks import Remarks, about_sources, about_unknown
+from navmetrics_ros.results.figures.routes import ROUTE_LABEL, labels_with_two_goals
 from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.wording import count_of, listed
 
 if TYPE_CHECKING:
-    from navmetrics_ros.analysis.study import Side, Study
-
-_FLAGS_THAT_MATTER = (
-    Flag.assisted,
-    Flag.goal_inferred,
-    Flag.path_below_shortest,
-    Flag.collisions_estimated,
-)
+    from navmetrics_ros.analysis.study import Study
 
 
 def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:
@@ -35,35 +28,21 @@ def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:
         yield f"{name}: {count_of(sum(reasons.values()), 'episode')} excluded ({listed(reasons)})."
 
 
-def about_episodes(episodes: Sequence[Episode], name: str) -> Iterator[str]:
-    """Unknown values, near misses and the flags that bear on the figures."""
-    sentences = (
-        (
-            sum(each.success is None for each in episodes),
-            "with unknown success, so SR, SPL and IR are given as the least and most they can be",
-        ),
-        (
-            sum(bool(each.success) and each.spl is None for each in episodes),
-            "succeeded without l or p, so SPL is given as the least and most it can be",
-        ),
-        (sum(each.ne_m is None for each in episodes), "left out of NE, which is unknown there"),
-        (
-            sum(each.collisions is None for each in episodes),
-            "left out of collisions, since nothing could sense contact",
-        ),
-        (
-            sum(e.ne_m is not None and e.success_radius <= e.ne_m <= NEAR_MISS_M for e in episodes),
-            f"ended between the radius and {NEAR_MISS_M} m from the goal. Lower Nav2's "
-            "xy_goal_tolerance, or raise success_radius",
-        ),
-    )
-    for count, sentence in sentences:
-        if count:
-            yield f"{name}: {count_of(count, 'episode')} {sentence}."
-    flags = Counter(flag for episode in episodes for flag in episode.flags)
-    for flag in _FLAGS_THAT_MATTER:
-        if count := flags[flag.name]:
-            yield f"{name}: {count_of(count, 'episode')} flagged {flag.name}. {flag.value}"
+def about_run(
+    name: str, episodes: Sequence[Episode], figures: Mapping[str, Estimate], remarks: Remarks
+) -> Iterator[str]:
+    """The exclusions, and the notes that `navmetrics summary` gives."""
+    yield from about_exclusions(episodes, name)
+    sources = about_sources(remarks.ne_sources)
+    for sentence in (*sources, *about_unknown(figures), *remarks.sentences()):
+        yield f"{name}: {sentence}"
+
+
+def about_side(side: Side, episodes: Sequence[Episode]) -> Iterator[str]:
+    """`about_run` for a side that was made of these episodes."""
+    known = {measure.key: int(side.known(measure).sum()) for measure in MEASURES}
+    figures = {key: Estimate(n=n, unknown=len(side) - n) for key, n in known.items()}
+    return about_run(side.name, episodes, figures, Remarks(episodes))
 
 
 def about_both(a: Side, b: Side, *, collisions_alike: bool) -> Iterator[str]:
@@ -82,25 +61,24 @@ def about_both(a: Side, b: Side, *, collisions_alike: bool) -> Iterator[str]:
 
 def about_weights(sides: Sequence[Side]) -> Iterator[str]:
     """Why a mean here can differ from the plain mean over episodes."""
-    if any(np.ptp(np.unique(side.routes, return_counts=True)[1]) for side in sides):
+    if any(np.ptp(side.weights) for side in sides):
         yield (
-            "Some routes have more episodes than others. Each route weighs the same here, so the "
-            "means can differ from those of `navmetrics summary`."
+            "Some routes or groups have more episodes than others. Each weighs the same here, so "
+            "the means can differ from those of `navmetrics summary`."
         )
 
 
 def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str]) -> Iterator[str]:
     """Routes that found no partner, and intervals that rest on few routes."""
-    one_sided, unpaired, counts = [], [], set()
+    one_sided, unpaired, counts = list[str](), list[str](), set[int]()
     alone: set[int] = set()
     for group, (a, b) in groups.items():
-        if not a.episodes or not b.episodes:
-            one_sided.append(group)
-        elif can_pair(a.sample(SR), b.sample(SR)):
+        pair = Pair.of(a, b)
+        if pair.paired:
             alone.update(np.setxor1d(a.routes, b.routes).tolist())
-            counts.add(len(np.intersect1d(a.routes, b.routes)))
+            counts.add(len(np.unique(pair.a.routes)))
         else:
-            unpaired.append(group)
+            (unpaired if pair.has_gap else one_sided).append(group)
     if one_sided:
         yield f"Only one side has {listed(one_sided)}, so there is no gap there."
     if unpaired:
@@ -111,8 +89,7 @@ def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str])
         )
     if alone:
         yield (
-            f"The gap leaves out {count_of(len(alone), 'route')} where one side has no episode, "
-            "so it is not exactly the difference of the means: "
+            f"The figures leave out {count_of(len(alone), 'route')} that only one side drove: "
             f"{listed([names[route] for route in sorted(alone)], limit=3)}."
         )
     if 1 in counts:
@@ -124,13 +101,13 @@ def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str])
         )
 
 
-def about_methods(study: Study, labels: Sequence[str], methods: int) -> Iterator[str]:
+def about_methods(study: Study, methods: int) -> Iterator[str]:
     """Whether SRCC and MMRV mean anything, and labels that the groups mix."""
-    if not labels:
+    if not study.by:
         for label in _shared_varying_labels(study):
             yield f"The figures mix several values of {label}. --by {label} tells them apart."
     if methods < MIN_METHODS:
-        how = "" if labels else ", told apart with --by"
+        how = "" if study.by else ", told apart with --by"
         yield f"Too few methods for SRCC: it needs {MIN_METHODS} or more on both sides{how}."
     elif methods < ENOUGH_METHODS:
         yield (

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
+
+from navmetrics_ros.results.figures.estimate_text import doubts_text
 
 
 class Verdict(Enum):
@@ -24,3 +27,9 @@ class Check:
     name: str
     verdict: Verdict
     message: str
+    doubts: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def grounds(self) -> str:
+        """The message, and the flags that put the figure in doubt."""
+        return self.message + (f" In doubt: {doubts_text(self.doubts)}." if self.doubts else "")

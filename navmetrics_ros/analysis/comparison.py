@@ -3,37 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from navmetrics_ros.analysis import caveats
 from navmetrics_ros.analysis.agreement import Agreement, agreement
-from navmetrics_ros.analysis.estimates import Estimate, estimate, estimate_gap
-from navmetrics_ros.analysis.measures import COLLISIONS, MEASURES, NE, SPL, SR, Measure
-from navmetrics_ros.analysis.runs import require_labels
-from navmetrics_ros.analysis.samples import Sample, can_pair, on_shared_routes
-from navmetrics_ros.analysis.study import Side, Study, prepare_study
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.analysis.gaps import estimate_gap
+from navmetrics_ros.analysis.sides import Pair, Side
+from navmetrics_ros.analysis.study import ALL, Study, prepare_study
+from navmetrics_ros.results.figures.estimator import Estimate
+from navmetrics_ros.results.figures.measures import COLLISIONS, MEASURES, NE, SPL, SR, Measure
 from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.wording import listed, natural_order
 
-ALL = "all"
 _WORST_ROUTES = 5
-
-_Pair = tuple[Sample, Sample]
 
 
 @dataclass(frozen=True)
 class Group:
-    """One method's figures, each by measure key: ne_m, sr, spl, ir and collisions."""
+    """One method's figures, each by measure key: ne_m, sr, spl, ir and collisions.
+
+    Both sides hold only what the gap rests on, so each gap is b minus a.
+    """
 
     name: str
     episodes: tuple[int, int]
     a: Mapping[str, Estimate]
     b: Mapping[str, Estimate]
     gap: Mapping[str, Estimate]
-    """b - a, on the routes that both sides drove."""
+    left_out: tuple[int, int]
+    """Each side's episodes on routes, or in groups, that the other side lacks."""
+    true_a: Mapping[str, Estimate] | None
+    true_b: Mapping[str, Estimate] | None
+    """A side's true figures, where `a` or `b` holds beliefs because the other has no truth."""
 
 
 @dataclass(frozen=True)
@@ -79,113 +81,72 @@ def compare(
 
     Raises NavmetricsError when they cannot be brought to the same rules.
     """
-    study = prepare_study(sim, real, names=names, success_radius=success_radius)
-    return compare_study(study, by=by)
+    study = prepare_study(sim, real, names=names, by=by, success_radius=success_radius)
+    return compare_study(study)
 
 
-def compare_study(
-    study: Study, *, by: str | Sequence[str] = (), worst_routes: int = _WORST_ROUTES
-) -> Comparison:
-    """`compare`, for episodes that are already reconciled and paired."""
-    labels = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
-    sides = _split(study, labels)
-    samples = {
-        name: {measure: (a.sample(measure), b.sample(measure)) for measure in MEASURES}
-        for name, (a, b) in sides.items()
-    }
+def compare_study(study: Study, *, worst_routes: int = _WORST_ROUTES) -> Comparison:
+    """`compare`, for episodes that are already reconciled and numbered."""
+    count = len(study.group_names)
+    both = zip(study.a.split(count), study.b.split(count), strict=True)
+    sides = dict(zip(study.group_names, both, strict=True))
+    groups = tuple(_group(name, a, b, study) for name, (a, b) in sides.items())
+    methods = sum(bool(a and b) for a, b in sides.values())
     comparable = [m for m in MEASURES if m is not COLLISIONS or study.collisions_alike]
-    groups = tuple(
-        _group(name, sides[name], pairs, {m: pairs[m] for m in comparable})
-        for name, pairs in samples.items()
-    )
-    matched = {m: [_matched(*pairs[m]) for pairs in samples.values()] for m in comparable}
-    pooled = {measure: _pooled(pairs) for measure, pairs in matched.items()}
-    overall = groups[0]
-    if len(groups) > 1:
-        everything = {m: _pooled([pairs[m] for pairs in samples.values()]) for m in MEASURES}
-        overall = _group(ALL, (study.a, study.b), everything, pooled)
-    methods = sum(bool(a.episodes and b.episodes) for a, b in sides.values())
-    agreements = {m.key: _agreement(m, pairs) for m, pairs in matched.items() if methods > 1}
     notes = (
         *study.notes,
         *caveats.about_pairing(sides, study.route_names),
         *caveats.about_weights([study.a, study.b]),
-        *caveats.about_methods(study, labels, methods),
+        *caveats.about_methods(study, methods),
     )
     return Comparison(
         (study.a.name, study.b.name),
-        labels,
-        study.yardstick.success_radius,
+        study.by,
+        study.success_radius,
         groups,
-        overall,
-        agreements,
-        _disagreements(pooled, study.route_names, worst_routes),
+        _group(ALL, study.a, study.b, study) if count > 1 else groups[0],
+        {m.key: _agreement(m, groups) for m in comparable if methods > 1},
+        _disagreements(Pair.of(study.a, study.b), comparable, study.route_names, worst_routes),
         notes,
     )
 
 
-def _split(study: Study, labels: Sequence[str]) -> dict[str, tuple[Side, Side]]:
-    if not labels:
-        return {ALL: (study.a, study.b)}
-    for side in (study.a, study.b):
-        require_labels(side.episodes, labels, side.name)
-    a, b = study.a.split(labels), study.b.split(labels)
-    if not a.keys() & b.keys():
-        raise NavmetricsError(
-            f"No {listed(labels)} is on both sides: {study.a.name} has {listed(a)}, and "
-            f"{study.b.name} has {listed(b)}. Label both sides alike, or leave out --by."
-        )
-    return {
-        name: (a.get(name, study.a.take([])), b.get(name, study.b.take([])))
-        for name in sorted(a.keys() | b.keys(), key=natural_order)
-    }
-
-
-def _group(
-    name: str,
-    sides: tuple[Side, Side],
-    samples: Mapping[Measure, _Pair],
-    for_gap: Mapping[Measure, _Pair],
-) -> Group:
-    return Group(
-        name,
-        (len(sides[0].episodes), len(sides[1].episodes)),
-        {m.key: estimate(samples[m][0], m) for m in MEASURES},
-        {m.key: estimate(samples[m][1], m) for m in MEASURES},
-        {m.key: estimate_gap(*for_gap[m], m) if m in for_gap else Estimate() for m in MEASURES},
+def _group(name: str, a: Side, b: Side, study: Study) -> Group:
+    pair = Pair.of(a, b)
+    first, second, gap = {}, {}, {}
+    for measure in MEASURES:
+        part = pair.having(measure)
+        if measure is COLLISIONS and not study.collisions_alike:
+            part = replace(part, has_gap=False)
+        one, other, gap[measure.key] = estimate_gap(part, measure)
+        first[measure.key] = replace(one, unknown=len(pair.a) - one.n)
+        second[measure.key] = replace(other, unknown=len(pair.b) - other.n)
+    true_a, true_b = (
+        None if side.true is None else {m.key: side.truth.estimate(m) for m in MEASURES}
+        for side in (pair.a, pair.b)
     )
+    left_out = len(a) - len(pair.a), len(b) - len(pair.b)
+    return Group(name, (len(pair.a), len(pair.b)), first, second, gap, left_out, true_a, true_b)
 
 
-def _matched(a: Sample, b: Sample) -> _Pair:
-    """The rows that a gap rests on. A group that one side lacks has none."""
-    return on_shared_routes(a, b) if can_pair(a, b) or not (len(a) and len(b)) else (a, b)
-
-
-def _pooled(pairs: Sequence[_Pair]) -> _Pair:
-    """One row for each group and route, so that uneven cells do not shift the mix of groups."""
-    return (
-        Sample.joined([a.by_route() for a, _ in pairs]),
-        Sample.joined([b.by_route() for _, b in pairs]),
-    )
-
-
-def _agreement(measure: Measure, pairs: Sequence[_Pair]) -> Agreement:
-    sign = 1 if measure.higher_is_better else -1
-    known = [(a, b) for a, b in pairs if len(a) and len(b) and a.exact and b.exact]
+def _agreement(measure: Measure, groups: Sequence[Group]) -> Agreement:
+    sign, key = 1 if measure.higher_is_better else -1, measure.key
+    known = [group for group in groups if group.gap[key].mean is not None]
     return agreement(
-        [sign * float(a.by_route().least.mean()) for a, _ in known],
-        [sign * float(b.by_route().least.mean()) for _, b in known],
+        [sign * (group.a[key].mean or 0.0) for group in known],
+        [sign * (group.b[key].mean or 0.0) for group in known],
     )
 
 
 def _disagreements(
-    pooled: Mapping[Measure, _Pair], names: Sequence[str], limit: int
+    pair: Pair, measures: Sequence[Measure], names: Sequence[str], limit: int
 ) -> tuple[RouteGap, ...]:
     means = {measure: np.full((2, len(names)), np.nan) for measure in MEASURES}
-    for measure, pair in pooled.items():
-        for row, sample in zip(means[measure], on_shared_routes(*pair), strict=True):
-            routes = sample.by_route()
-            row[routes.route] = np.where(routes.least == routes.most, routes.least, np.nan)
+    for measure in measures:
+        if (part := pair.having(measure)).paired:
+            for row, side in zip(means[measure], (part.a, part.b), strict=True):
+                routes = side.sample(measure).by_route()
+                row[routes.route] = np.where(routes.least == routes.most, routes.least, np.nan)
     # Rounded as they are shown, so that a difference nobody can see is not named.
     sizes = [np.nan_to_num(np.abs(means[m][1] - means[m][0])).round(2) for m in (NE, SPL, SR)]
     order = np.lexsort(-np.array(sizes))[: min(limit, np.count_nonzero(sum(sizes)))]

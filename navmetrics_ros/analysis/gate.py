@@ -11,8 +11,10 @@ from navmetrics_ros.analysis.limits import check_limits
 from navmetrics_ros.analysis.regression import Margins, check_baseline
 from navmetrics_ros.analysis.runs import counted
 from navmetrics_ros.analysis.study import prepare_study
-from navmetrics_ros.analysis.yardstick import at_radius, common_radius
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.figures.counting import common_radius, restated
+from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.wording import printable
 
@@ -34,7 +36,7 @@ class GateResult:
 
     def text(self) -> str:
         """One line a check, then the notes and the verdict."""
-        lines = [f"{each.verdict.value:<9}{each.name}. {each.message}" for each in self.checks]
+        lines = [f"{each.verdict.value:<9}{each.name}. {each.grounds}" for each in self.checks]
         lines += [f"Note: {note}" for note in self.notes]
         return "\n".join(map(printable, [*lines, _ENDINGS[self.exit_code]]))
 
@@ -63,11 +65,14 @@ def gate(
     checks: list[Check] = []
     notes: list[str] = []
     if limits:
-        kept = counted(episodes, _RUN)
-        radius, notes = common_radius(kept, success_radius)
-        kept = at_radius(kept, radius)
-        checks += check_limits(kept, limits)
-        notes += [*caveats.about_exclusions(episodes, _RUN), *caveats.about_episodes(kept, _RUN)]
+        radius, notes = common_radius(episodes, success_radius)
+        run = [restated(episode, radius) for episode in episodes]
+        counted(run, _RUN)
+        summary = Summary(run)
+        checks += check_limits(summary, limits)
+        figures = {measure.key: summary.estimate(measure) for measure in MEASURES}
+        if baseline is None:
+            notes += caveats.about_run(_RUN, run, figures, summary.remarks)
     if baseline is not None:
         names = _BASELINE, _RUN
         study = prepare_study(baseline, episodes, names=names, success_radius=success_radius)

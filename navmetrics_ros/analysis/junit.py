@@ -28,7 +28,7 @@ def to_junit(result: GateResult) -> str:
     )
     for check in result.checks:
         case = ElementTree.SubElement(suite, "testcase", classname=_SUITE, name=check.name)
-        message = printable(check.message)
+        message = printable(check.grounds)
         if check.verdict in _TAGS:
             ElementTree.SubElement(case, _TAGS[check.verdict], message=message)
         ElementTree.SubElement(case, "system-out").text = message

@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from navmetrics_ros.analysis.checks import Check, Verdict
-from navmetrics_ros.analysis.estimate_text import interval_text, value_text
-from navmetrics_ros.analysis.estimates import Estimate, estimate_gap
-from navmetrics_ros.analysis.measures import COLLISIONS, NE, SPL, SR, Measure
+from navmetrics_ros.analysis.gaps import estimate_gap
 from navmetrics_ros.analysis.samples import Sample
+from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.significance import p_of_rise
 from navmetrics_ros.analysis.study import Study
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.figures.estimate_text import interval_text, value_text
+from navmetrics_ros.results.figures.estimator import Estimate
+from navmetrics_ros.results.figures.measures import COLLISIONS, NE, SPL, SR, Measure
+from navmetrics_ros.wording import count_of
 
 FALSE_ALARMS = {SR: 0.035, SPL: 0.005, NE: 0.005, COLLISIONS: 0.005}
 """Each check's share of the 5%. SR has most: being yes or no, it needs the most evidence."""
@@ -48,43 +51,74 @@ class Margins:
 
 def check_baseline(study: Study, margins: Margins) -> list[Check]:
     """Hold side b against side a. IR is not checked: it only splits the failures in two."""
-    return [
-        Check(f"{measure.name} against the baseline", *_judge(study, measure, margins.of(measure)))
-        for measure in FALSE_ALARMS
-    ]
+    pair = Pair.of(study.a, study.b)
+    return [_check(study, pair.having(m), m, margins.of(m)) for m in FALSE_ALARMS]
 
 
-def _judge(study: Study, measure: Measure, margin: float) -> tuple[Verdict, str]:
-    before, now = study.a.sample(measure), study.b.sample(measure)
-    if not _measured(before):
+def _check(study: Study, pair: Pair, measure: Measure, margin: float) -> Check:
+    before, now, gap = estimate_gap(pair, measure)
+    if obstacle := _obstacle(study, pair, measure):
+        verdict, message = obstacle
+    else:
+        verdict, reason = _judge(pair, gap, measure, margin)
+        change = f"{value_text(gap, signed=True)} {interval_text(gap, signed=True)}".rstrip()
+        message = f"It was {value_text(before)} and is {value_text(now)}, so {change}{reason}"
+        if len(pair.a) < len(study.a) or len(pair.b) < len(study.b):
+            message += (
+                f" That leaves out {count_of(len(study.b) - len(pair.b), 'episode')} of this run "
+                f"and {len(study.a) - len(pair.a):,} of the baseline."
+            )
+    if flattery := _flattery(study.b, measure, margin):
+        verdict = verdict if verdict is Verdict.FAILED else Verdict.UNUSABLE
+        message += flattery
+    return Check(f"{measure.name} against the baseline", verdict, message, gap.doubts)
+
+
+def _obstacle(study: Study, pair: Pair, measure: Measure) -> tuple[Verdict, str] | None:
+    if not _measured(study.a.sample(measure)):
         verdict = Verdict.UNUSABLE if measure is SR else Verdict.SKIPPED
         return verdict, "It could not be measured in the baseline."
-    if not len(now):
+    if not (pair.has_gap and pair.b.known(measure).any()):
         return Verdict.UNUSABLE, "The baseline has it, but it could not be measured in this run."
     if measure is COLLISIONS and not study.collisions_alike:
         return Verdict.UNUSABLE, "Laser estimates cannot be held against sensed contacts."
+    return None
 
-    gap = estimate_gap(before, now, measure)
-    change = f"It changed by {value_text(gap, signed=True)} {interval_text(gap, signed=True)}"
-    change = change.rstrip()
-    kindest, harshest = _readings(before, now, gap, measure)
+
+def _flattery(run: Side, measure: Measure, margin: float) -> str:
+    """What to say if beliefs were compared, and the run's truth is worse by over the margin."""
+    if run.true is None:
+        return ""
+    believed, true = run.estimate(measure), run.truth.estimate(measure)
+    sign = 1 if measure.higher_is_better else -1
+    ends = zip(believed.span or (), true.span or (), strict=False)
+    if all(round(sign * (belief - truth), 9) <= margin for belief, truth in ends):
+        return ""
+    return (
+        f" But those are beliefs: this run believes {value_text(believed)} and truly has "
+        f"{value_text(true)}. Give the baseline a true NE too, by laser, ground truth or tape."
+    )
+
+
+def _judge(pair: Pair, gap: Estimate, measure: Measure, margin: float) -> tuple[Verdict, str]:
+    """The verdict, and the end of the sentence that gives the change."""
+    before, now = pair.a.sample(measure), pair.b.sample(measure)
+    kindest, harshest = _readings(before, now, gap, measure, paired=pair.paired)
     level = FALSE_ALARMS[measure]
     if kindest.loss > margin and kindest.p <= level:
-        return Verdict.FAILED, f"{change}: more than the margin and noise (p = {kindest.p:.2g})."
+        return Verdict.FAILED, f": more than the margin and noise (p = {kindest.p:.2g})."
     if harshest.loss > margin and harshest.p <= level:
-        return Verdict.UNUSABLE, f"{change}. Episodes where it is unknown could hide a regression."
-    cannot_fail = p_of_rise(_filled(before, 0.0), _filled(now, 1.0)) > level
+        return Verdict.UNUSABLE, ". Episodes where it is unknown could hide a regression."
+    cannot_fail = p_of_rise(_filled(before, 0.0), _filled(now, 1.0), paired=pair.paired) > level
     if cannot_fail and measure is SR:
-        return Verdict.UNUSABLE, f"{change}. Too few episodes to tell even a total failure."
+        return Verdict.UNUSABLE, ". Too few episodes to tell even a total failure."
     if measure.share and harshest.loss > max(_LARGE_FALL, margin):
-        return Verdict.UNUSABLE, f"{change}. Too few episodes to tell so large a fall from noise."
-    message = f"{change}: {_why_it_passes(harshest, margin, level)}."
+        return Verdict.UNUSABLE, ". Too few episodes to tell so large a fall from noise."
+    message = f": {_why_it_passes(harshest, margin, level)}."
     if cannot_fail:
         message += " Too few episodes to tell: no change could fail this check."
     elif measure.share and (gap.low is None or gap.low < -max(_LARGE_FALL, margin)):
         message += " Too few episodes to tell: a large fall could go unseen."
-    if len(now) < len(study.b.episodes):
-        message += f" It is known in only {len(now)} of {len(study.b.episodes)} episodes."
     return Verdict.PASSED, message
 
 
@@ -97,17 +131,17 @@ class _Reading:
 
 
 def _readings(
-    before: Sample, now: Sample, gap: Estimate, measure: Measure
+    before: Sample, now: Sample, gap: Estimate, measure: Measure, *, paired: bool
 ) -> tuple[_Reading, _Reading]:
     """The reading that is kindest to the run, and the harshest."""
     least, most = (round(bound, 9) for bound in gap.span or (0.0, 0.0))
     if not measure.higher_is_better:
-        reading = _Reading(most, p_of_rise(before, now))
+        reading = _Reading(most, p_of_rise(before, now, paired=paired))
         return reading, reading
-    kindest = _Reading(-most, p_of_rise(_best(now), _worst(before)))
+    kindest = _Reading(-most, p_of_rise(_best(now), _worst(before), paired=paired))
     if before.exact and now.exact:
         return kindest, kindest
-    return kindest, _Reading(-least, p_of_rise(_worst(now), _best(before)))
+    return kindest, _Reading(-least, p_of_rise(_worst(now), _best(before), paired=paired))
 
 
 def _why_it_passes(reading: _Reading, margin: float, level: float) -> str:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.reading import load_results, results_folder
+from navmetrics_ros.results.figures.counting import counts
 from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.wording import count_of, listed
-
-_LOG = logging.getLogger(__name__)
+from navmetrics_ros.wording import listed
 
 
 @dataclass(frozen=True)
@@ -46,34 +43,18 @@ def choose_sides(
         return None
     if sides.names[0] == sides.names[1] and not names:
         sides = Sides(sides.a, sides.b, ("A", "B"))
-    if both := set(map(results_folder, sides.a)) & set(map(results_folder, sides.b)):
-        _LOG.warning("%s is on both sides, which shrinks the gap.", listed(sorted(both)))
     return sides
 
 
-def load_folders(folders: Iterable[str | Path]) -> dict[Path, list[Episode]]:
-    """The episodes of each folder. One that an earlier folder also holds counts once."""
-    loaded: dict[Path, list[Episode]] = {}
-    seen: dict[str, Episode] = {}
-    for folder in dict.fromkeys(map(Path, folders)):
-        episodes = load_results(folder)
-        loaded[folder] = [each for each in episodes if seen.get(each.episode_id) != each]
-        seen.update((each.episode_id, each) for each in episodes)
-        if repeats := len(episodes) - len(loaded[folder]):
-            _LOG.warning("%s repeats %s, which count once.", folder, count_of(repeats, "episode"))
-    return loaded
-
-
-def load_side(folders: Iterable[str | Path]) -> list[Episode]:
-    """The episodes of several folders together."""
-    return [episode for episodes in load_folders(folders).values() for episode in episodes]
-
-
 def counted(episodes: Sequence[Episode], name: str) -> list[Episode]:
-    """The episodes that are not excluded. There must be some."""
-    kept = [episode for episode in episodes if not episode.excluded]
-    if kept:
+    """The restated episodes that go into the means. There must be some."""
+    if kept := list(filter(counts, episodes)):
         return kept
+    if not all(episode.excluded for episode in episodes):
+        raise NavmetricsError(
+            f"No episode of {name} counts: those that are not excluded began inside the success "
+            "radius and drove nowhere. Score a run with goals farther away."
+        )
     if episodes:
         raise NavmetricsError(
             f"Every episode of {name} is excluded. Lift an exclusion with `navmetrics annotate`."

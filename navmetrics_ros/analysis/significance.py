@@ -6,13 +6,13 @@ import math
 
 import numpy as np
 
-from navmetrics_ros.analysis.route_intervals import SEED, all_equal
-from navmetrics_ros.analysis.samples import Sample, can_pair, on_shared_routes
+from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.arrays import Floats
 
 ROUTES_FOR_PAIRED_TEST = 8
 """With fewer, even a fall on every route could be chance, at the levels that the gate uses."""
 _SHUFFLES = 4000
+_SEED = 0
 _LARGE_BLOCK = 500
 _ROUNDING = 1e-9
 
@@ -20,16 +20,20 @@ _Block = tuple[Floats, Floats]
 """Values of a and of b that could trade places if nothing had changed."""
 
 
-def p_of_rise(a: Sample, b: Sample) -> float:
+def all_equal(values: Floats) -> bool:
+    """Whether the values differ by rounding at most."""
+    return bool(np.ptp(values) < _ROUNDING)
+
+
+def p_of_rise(a: Sample, b: Sample, *, paired: bool) -> float:
     """The one-sided p-value for b's mean lying above a's. Both samples are exact.
 
     With enough shared routes this is a paired t-test on the routes' means, which holds however
     alike the repeats are. With fewer, trials are shuffled between the runs within each route,
     which takes them as independent. Runs that share no routes have whole routes shuffled.
     """
-    if not can_pair(a, b):
+    if not paired:
         return _shuffled([(a.units().least, b.units().least)])
-    a, b = on_shared_routes(a, b)
     routes = np.unique(a.route)
     if len(routes) >= ROUTES_FOR_PAIRED_TEST:
         return _paired(b.by_route().least - a.by_route().least)
@@ -50,7 +54,7 @@ def _paired(differences: Floats) -> float:
 
 def _shuffled(blocks: list[_Block]) -> float:
     """A permutation test on the sum of the blocks' differences in mean."""
-    generator = np.random.default_rng(SEED)
+    generator = np.random.default_rng(_SEED)
     observed = sum(float(b.mean() - a.mean()) for a, b in blocks)
     by_chance = sum(_chance_differences(a, b, generator) for a, b in blocks)
     return (1 + int(np.count_nonzero(by_chance >= observed - _ROUNDING))) / (1 + _SHUFFLES)

@@ -2,46 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from navmetrics_ros.analysis import caveats
-from navmetrics_ros.analysis.measures import Measure
-from navmetrics_ros.analysis.routes import find_routes
-from navmetrics_ros.analysis.runs import counted, group_name
-from navmetrics_ros.analysis.samples import Sample
-from navmetrics_ros.analysis.yardstick import Yardstick, find_yardstick
-from navmetrics_ros.arrays import Ints
+from navmetrics_ros.analysis.loading import count_shared
+from navmetrics_ros.analysis.runs import counted, group_name, require_labels
+from navmetrics_ros.analysis.sides import Side
+from navmetrics_ros.analysis.yardstick import Yardstick, find_yardstick, has_truth
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.figures.counting import common_radius, restated
+from navmetrics_ros.results.figures.routes import RouteFinder
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.wording import count_of, listed, natural_order
 
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    """The episodes that count on one side."""
-
-    name: str
-    episodes: Sequence[Episode]
-    routes: Ints
-
-    def sample(self, measure: Measure) -> Sample:
-        """One measure's values."""
-        return Sample.of(self.episodes, self.routes, measure)
-
-    def take(self, rows: list[int]) -> Side:
-        """Only these episodes."""
-        return Side(self.name, [self.episodes[row] for row in rows], self.routes[rows])
-
-    def split(self, labels: Sequence[str]) -> dict[str, Side]:
-        """One side for each group, by its name."""
-        rows = defaultdict(list)
-        for row, episode in enumerate(self.episodes):
-            rows[group_name(episode, labels)].append(row)
-        return {name: self.take(each) for name, each in rows.items()}
+ALL = "all"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +28,10 @@ class Study:
 
     a: Side
     b: Side
+    by: tuple[str, ...]
+    group_names: Sequence[str]
     route_names: Sequence[str]
-    yardstick: Yardstick
+    success_radius: float
     collisions_alike: bool
     """False when only some of the collision counts are estimates from the laser."""
     notes: tuple[str, ...]
@@ -62,34 +42,58 @@ def prepare_study(
     b: Sequence[Episode],
     *,
     names: tuple[str, str],
+    by: str | Sequence[str] = (),
     success_radius: float | None = None,
 ) -> Study:
-    """Leave out the excluded episodes, restate the rest alike, and find their routes."""
+    """Restate the episodes that count by the same rules, and find their routes and groups."""
     if names[0] == names[1] or not all(name.strip() for name in names):
         raise NavmetricsError(f"The sides are called {names}. Give --names two different names.")
-    kept_a, kept_b = counted(a, names[0]), counted(b, names[1])
-    yardstick = find_yardstick(kept_a + kept_b, success_radius=success_radius)
-    episodes = list(map(yardstick.apply, kept_a + kept_b))
-    split = len(kept_a)
-    (first, second), route_names = number_routes(names, [episodes[:split], episodes[split:]])
-
-    estimate = Flag.collisions_estimated.name
-    kinds = {estimate in each.flags for each in episodes if each.collisions is not None}
-    notes = (
-        *yardstick.notes,
-        *caveats.about_exclusions(a, names[0]),
-        *caveats.about_exclusions(b, names[1]),
-        *caveats.about_episodes(first.episodes, names[0]),
-        *caveats.about_episodes(second.episodes, names[1]),
-        *caveats.about_both(first, second, collisions_alike=len(kinds) < 2),
+    labels = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
+    radius, notes = common_radius([*a, *b], success_radius)
+    runs = [[restated(episode, radius) for episode in run] for run in (a, b)]
+    kept = list(map(counted, runs, names))
+    yardstick, routes = find_yardstick(kept, names), RouteFinder()
+    group_names, groups = _groups(kept, names, labels)
+    first, second = (
+        _side(name, episodes, numbers, routes, yardstick)
+        for name, episodes, numbers in zip(names, kept, groups, strict=True)
     )
-    return Study(first, second, route_names, yardstick, len(kinds) < 2, notes)
+    estimate = Flag.collisions_estimated.name
+    alike = len({estimate in e.flags for run in kept for e in run if e.collisions is not None}) < 2
+    if shared := count_shared(a, b):
+        notes.append(f"Both sides hold the same {count_of(shared, 'episode')}: that shrinks gaps.")
+    notes += yardstick.notes
+    for side, run in zip((first, second), runs, strict=True):
+        notes += caveats.about_side(side, run)
+    notes += caveats.about_both(first, second, collisions_alike=alike)
+    return Study(first, second, labels, group_names, routes.names, radius, alike, tuple(notes))
 
 
-def number_routes(
-    names: Sequence[str], runs: Sequence[Sequence[Episode]]
-) -> tuple[list[Side], list[str]]:
-    """The runs as sides whose route numbers agree, and the routes' names by number."""
-    routes = find_routes([episode for run in runs for episode in run])
-    numbers = np.split(routes.number, np.cumsum([len(run) for run in runs])[:-1])
-    return list(map(Side, names, runs, numbers)), routes.names
+def _side(
+    name: str, episodes: list[Episode], groups: list[int], routes: RouteFinder, rules: Yardstick
+) -> Side:
+    return Side(
+        name,
+        list(map(rules.apply, episodes)),
+        np.array(list(map(routes.number, episodes)), dtype=np.int64),
+        np.array(groups, dtype=np.int64),
+        episodes if rules.estimated_pose and has_truth(episodes) else None,
+    )
+
+
+def _groups(
+    runs: Sequence[Sequence[Episode]], names: Sequence[str], labels: Sequence[str]
+) -> tuple[list[str], list[list[int]]]:
+    """The groups' names, and each episode's number among them."""
+    if not labels:
+        return [ALL], [[0] * len(run) for run in runs]
+    for run, name in zip(runs, names, strict=True):
+        require_labels(run, labels, name)
+    a, b = ([group_name(episode, labels) for episode in run] for run in runs)
+    if set(a).isdisjoint(b):
+        raise NavmetricsError(
+            f"No {listed(labels)} is on both sides: {names[0]} has {listed(dict.fromkeys(a))}, and "
+            f"{names[1]} has {listed(dict.fromkeys(b))}. Label both sides alike, or leave out --by."
+        )
+    numbers = {name: n for n, name in enumerate(sorted({*a, *b}, key=natural_order))}
+    return list(numbers), [[numbers[name] for name in run] for run in (a, b)]

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.figures.counting import TRUE_POSES
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.settings import SAME_RADIUS_M
 from navmetrics_ros.wording import count_of, listed
 
-_TRUTH = frozenset({"ground_truth", "measured"})
 _EXCLUDE = "or exclude those episodes with `navmetrics annotate`"
 
 
@@ -20,11 +21,10 @@ _EXCLUDE = "or exclude those episodes with `navmetrics annotate`"
 class Yardstick:
     """The rules that a set of episodes is brought to."""
 
-    success_radius: float
     estimated_pose: bool
-    """NE is what the robot believed, even where the truth is known."""
+    """NE is what the robot believed, even where the truth is known: one side has none."""
     odometry_travel: bool
-    """p comes from odometry, even where there is ground truth."""
+    """p comes from odometry, even where there is ground truth: one side has none."""
     geodesic: bool
     """l is the geodesic, even where the planner gave one."""
     notes: tuple[str, ...]
@@ -33,10 +33,8 @@ class Yardstick:
     def apply(self, episode: Episode) -> Episode:
         """The episode as these rules score it."""
         changes: dict[str, Any] = {}
-        if episode.success_radius != self.success_radius:
-            changes["success_radius"] = self.success_radius
         geodesic_m = episode.geodesic_m
-        if episode.pose_source in _TRUTH:
+        if episode.pose_source in TRUE_POSES:
             if self.estimated_pose:
                 changes.update(ne_m=episode.ne_estimated_m, pose_source="estimated")
             if self.odometry_travel and episode.path_length_odom_m is not None:
@@ -48,69 +46,79 @@ class Yardstick:
         return rescore(episode, **changes) if changes else episode
 
 
-def find_yardstick(
-    episodes: Sequence[Episode], *, success_radius: float | None = None
-) -> Yardstick:
-    """The rules that suit all these episodes. Differing radii give way to the smallest.
+def has_truth(episodes: Sequence[Episode]) -> bool:
+    """Whether any NE is better known than by the robot's belief."""
+    return any(each.pose_source in TRUE_POSES and each.ne_m is not None for each in episodes)
+
+
+def find_yardstick(sides: Sequence[Sequence[Episode]], names: Sequence[str]) -> Yardstick:
+    """The rules that suit these sides. A truth gives way only if a whole side has none.
 
     Raises NavmetricsError for a difference that the stored results cannot undo.
     """
-    _require_same(episodes, "preset")
-    _require_same(episodes, "robot_radius")
-    radius, notes = common_radius(episodes, success_radius)
-    notes += _timeout_notes(episodes)
+    episodes = [episode for side in sides for episode in side]
+    _require_same_rules(episodes)
+    notes = _timeout_notes(episodes)
 
-    poses = {episode.pose_source for episode in episodes if episode.pose_source}
-    _refuse_dead_reckoning(episodes, poses)
-    estimated_pose = bool(poses & _TRUTH and poses - _TRUTH)
-    odometry_travel = "ground_truth" in poses and len(poses) > 1
+    # A side in which NE is never known has no belief to be compared.
+    placed = {
+        name: side
+        for name, side in zip(names, sides, strict=True)
+        if any(episode.ne_m is not None for episode in side)
+    }
+    believing = [name for name, side in placed.items() if not has_truth(side)]
+    estimated_pose = 0 < len(believing) < len(placed)
+    tracked = {any(e.pose_source == "ground_truth" for e in side) for side in placed.values()}
+    odometry_travel = len(tracked) > 1
+    _refuse_dead_reckoning(episodes, estimated_pose=estimated_pose)
     if estimated_pose:
-        notes.append(_estimated_pose_note(episodes))
+        notes.append(_estimated_pose_note(episodes, believing[0]))
     if odometry_travel:
         notes.append(_odometry_note(episodes))
-    if {"tf", "amcl_pose"} <= poses:
+    if {"tf", "amcl_pose"} <= {episode.pose_source for episode in episodes}:
         notes.append("Some poses come from amcl_pose, which lags TF by up to 0.25 m.")
 
     sources = {e.shortest_path_source for e in episodes if e.shortest_path_m is not None}
     geodesic = len(sources) > 1 or odometry_travel
     if geodesic and sources - {"geodesic"}:
         notes.append("l is the geodesic in every episode, since it was not found alike in all.")
-    return Yardstick(radius, estimated_pose, odometry_travel, geodesic, tuple(notes))
+    return Yardstick(estimated_pose, odometry_travel, geodesic, tuple(notes))
 
 
-def common_radius(episodes: Sequence[Episode], wanted: float | None) -> tuple[float, list[str]]:
-    """The radius to score at, and what the reader should know about it."""
-    if wanted is not None and not 0 < wanted < math.inf:
-        raise NavmetricsError(f"The success radius is {wanted:g}. Give a distance above 0 m.")
-    radii = sorted({episode.success_radius for episode in episodes})
-    radius = radii[0] if wanted is None else wanted
-    if radii == [radius]:
-        return radius, []
-    note = f"Scored at a success radius of {listed(radii)} m, and rescored here at {radius:g} m"
-    notes = [note + (", the smallest. --success-radius sets another." if wanted is None else ".")]
-    if any(e.end_reason == "stopped" and e.success_radius != radius for e in episodes):
-        notes.append(
-            "Some episodes ended when the robot rested within the old radius. "
-            "Rescoring does not move those endings."
-        )
-    return radius, notes
-
-
-def at_radius(episodes: Sequence[Episode], radius: float) -> list[Episode]:
-    """The episodes rescored at this radius, and otherwise as they are."""
+def about_unlike(episodes: Sequence[Episode], homes: Sequence[object]) -> list[str]:
+    """A warning when folders whose episodes are taken as they were scored were not scored alike."""
+    folders: dict[object, list[Episode]] = {}
+    for home, episode in zip(homes, episodes, strict=True):
+        if not episode.excluded:
+            folders.setdefault(home, []).append(episode)
+    if len(folders) < 2:
+        return []
+    try:
+        rules = find_yardstick(list(folders.values()), list(map(str, folders)))
+    except NavmetricsError as error:
+        return [f"These figures are not like with like. {error}"]
+    if not (rules.estimated_pose or rules.geodesic):
+        return []
+    poses = rules.estimated_pose or rules.odometry_travel
     return [
-        e if e.success_radius == radius else rescore(e, success_radius=radius) for e in episodes
+        "These figures are not like with like: the folders differ in the source of "
+        f"{'their poses' if poses else 'l'}. `navmetrics compare` brings two to the same rules."
     ]
 
 
-def _require_same(episodes: Sequence[Episode], setting: str) -> None:
-    values = sorted({getattr(episode, setting) for episode in episodes})
-    if len(values) > 1:
-        raise NavmetricsError(
-            f"The episodes were scored with different {setting} ({listed(values)}), which stored "
-            "results cannot undo. Score the recordings again with the same "
-            f"--{setting.replace('_', '-')}."
-        )
+def _require_same_rules(episodes: Sequence[Episode]) -> None:
+    presets = sorted({episode.preset for episode in episodes})
+    radii = sorted({episode.robot_radius for episode in episodes})
+    for setting, values, differ in (
+        ("preset", presets, len(presets) > 1),
+        ("robot_radius", radii, round(radii[-1] - radii[0], 9) > SAME_RADIUS_M),
+    ):
+        if differ:
+            raise NavmetricsError(
+                f"The episodes were scored with different {setting} ({listed(values)}), which "
+                "stored results cannot undo. Score the recordings again with the same "
+                f"--{setting.replace('_', '-')}."
+            )
 
 
 def _timeout_notes(episodes: Sequence[Episode]) -> list[str]:
@@ -130,25 +138,35 @@ def _timeout_notes(episodes: Sequence[Episode]) -> list[str]:
     return [f"Timeouts differ ({listed(timeouts)} s), but no episode ran past the shortest."]
 
 
-def _refuse_dead_reckoning(episodes: Sequence[Episode], poses: set[str]) -> None:
-    if "odom" in poses and len(poses) > 1:
-        ids = [episode.episode_id for episode in episodes if episode.pose_source == "odom"]
+def _refuse_dead_reckoning(episodes: Sequence[Episode], *, estimated_pose: bool) -> None:
+    """A tape measurement may stand beside dead reckoning, unless a localised belief replaces it."""
+    ids = [episode.episode_id for episode in episodes if episode.pose_source == "odom"]
+    others = {
+        each.pose_source
+        for each in episodes
+        if each.pose_source not in (None, "odom", "measured")
+        or (each.pose_source == "measured" and estimated_pose and _is_localised(each))
+    }
+    if ids and others:
         raise NavmetricsError(
             f"NE comes from dead reckoning (pose_source odom) in {count_of(len(ids), 'episode')} "
-            f"({listed(ids, limit=2)}), and from {listed(sorted(poses - {'odom'}))} in the rest. "
+            f"({listed(ids, limit=2)}), and from {listed(sorted(map(str, others)))} in the rest. "
             "Odometry cannot see its own drift, so they are not alike. Record localisation on "
             f"both sides, give a tape-measured NE, {_EXCLUDE}."
         )
 
 
-def _estimated_pose_note(episodes: Sequence[Episode]) -> str:
-    true = [episode for episode in episodes if episode.pose_source in _TRUTH]
-    if lacking := [e.episode_id for e in true if e.ne_estimated_m is None and e.ne_m is not None]:
+def _is_localised(episode: Episode) -> bool:
+    return Flag.no_map_frame.name not in episode.flags
+
+
+def _estimated_pose_note(episodes: Sequence[Episode], believing: str) -> str:
+    true = [e for e in episodes if e.pose_source in TRUE_POSES and e.ne_m is not None]
+    if all(episode.ne_estimated_m is None for episode in true):
         raise NavmetricsError(
-            "Some episodes have only the robot's estimate of its pose, and "
-            f"{count_of(len(lacking), 'episode')} ({listed(lacking, limit=2)}) only the true pose, "
-            "with no ne_estimated_m. Record localisation beside the ground truth, give every "
-            f"other episode a tape-measured NE, {_EXCLUDE}."
+            f"NE in {believing} is only the robot's belief, and the true NEs beside it have no "
+            "belief (ne_estimated_m) to compare with it. Record localisation beside the ground "
+            f"truth, or give {believing} a true NE, by laser or with `navmetrics annotate --ne`."
         )
     if episodes[0].preset != "none":
         raise NavmetricsError(
@@ -157,13 +175,13 @@ def _estimated_pose_note(episodes: Sequence[Episode]) -> str:
             "the recordings again without ground truth."
         )
     return (
-        f"Only {len(true):,} of {count_of(len(episodes), 'episode')} have a true final position, "
-        "so NE is what the robot itself believed in all. Localisation error does not show in it."
+        f"No NE in {believing} is true, so the gap is between the robots' own beliefs, and "
+        "localisation error does not show in it."
     )
 
 
 def _odometry_note(episodes: Sequence[Episode]) -> str:
-    note = "Not every episode has ground truth, so p is from odometry and l from the believed start"
+    note = "One side has no ground truth, so p is from odometry and l from the believed start"
     kept = sum(
         e.pose_source == "ground_truth"
         and e.path_length_odom_m is None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -94,7 +95,8 @@ def command(
     """
     from navmetrics_ros.analysis.comparison import compare
     from navmetrics_ros.analysis.formats import render
-    from navmetrics_ros.analysis.runs import choose_sides, load_side
+    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.runs import choose_sides
     from navmetrics_ros.analysis.saving import save
 
     sides = choose_sides(folders, sim=sim, real=real, names=names)
@@ -103,13 +105,9 @@ def command(
             "There must be two sides to compare. Give two results folders, as in `navmetrics "
             "compare A B`, or --sim DIR... --real DIR..."
         )
-    found = compare(
-        load_side(sides.a),
-        load_side(sides.b),
-        by=by,
-        names=sides.names,
-        success_radius=success_radius,
-    )
+    a, b = load_folders(sides.a), load_folders(sides.b)
+    found = compare(a.episodes, b.episodes, by=by, names=sides.names, success_radius=success_radius)
+    found = replace(found, notes=(*a.notes, *b.notes, *found.notes))
     text = render(found, style or _FORMATS.get(Path(out or "").suffix.lower(), "table"))
     if out:
         save(out, text)

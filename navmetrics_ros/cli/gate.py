@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import click
 
@@ -53,16 +54,18 @@ def command(
     """
     from navmetrics_ros.analysis.gate import GateResult, gate
     from navmetrics_ros.analysis.junit import to_junit
+    from navmetrics_ros.analysis.loading import load_folders
     from navmetrics_ros.analysis.regression import Margins
-    from navmetrics_ros.analysis.runs import load_side
     from navmetrics_ros.analysis.saving import save
+    from navmetrics_ros.analysis.yardstick import about_unlike
 
     margins = _given({"share": margin, "ne_m": ne_margin, "collisions": collision_margin})
     try:
+        run, before = load_folders(folders), load_folders(baseline)
         result = gate(
-            load_side(folders),
+            run.episodes,
             limits=_given(limits),
-            baseline=load_side(baseline) if baseline else None,
+            baseline=before.episodes if baseline else None,
             margins=Margins(**margins) if margins else None,
             success_radius=success_radius,
         )
@@ -71,6 +74,8 @@ def command(
         if junit:
             save(junit, to_junit(GateResult.unusable(str(error))))
         raise
+    unlike = about_unlike(run.episodes, run.homes)
+    result = replace(result, notes=(*run.notes, *before.notes, *unlike, *result.notes))
     click.echo(result.text())
     if junit:
         save(junit, to_junit(result))

@@ -6,6 +6,7 @@ import json
 
 import click
 
+from navmetrics_ros.cli.compare import radius_option
 from navmetrics_ros.errors import NavmetricsError
 
 MOST_ROWS = 50
@@ -16,14 +17,26 @@ MOST_ROWS = 50
 @click.option("--by", metavar="LABEL", help="One summary for each value of this label.")
 @click.option("--all", "everything", is_flag=True, help="Show every episode and every metric.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, as in summary.json.")
-def command(folders: tuple[str, ...], by: str | None, everything: bool, as_json: bool) -> None:
+@radius_option
+def command(
+    folders: tuple[str, ...],
+    by: str | None,
+    everything: bool,
+    as_json: bool,
+    success_radius: float | None,
+) -> None:
     """Show the episodes and the means of results folders."""
+    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.yardstick import about_unlike
     from navmetrics_ros.results import text
-    from navmetrics_ros.results.reading import load_results
-    from navmetrics_ros.results.summary import summarise
+    from navmetrics_ros.results.figures.counting import common_radius, restated
+    from navmetrics_ros.results.summary import Summary
     from navmetrics_ros.scoring.episode import Episode
 
-    episodes = [episode for folder in dict.fromkeys(folders) for episode in load_results(folder)]
+    loaded = load_folders(folders)
+    radius, rescored = common_radius(loaded.episodes, success_radius)
+    episodes = [restated(episode, radius) for episode in loaded.episodes]
+    notes = [*loaded.notes, *rescored, *about_unlike(episodes, loaded.homes)]
     title = ", ".join(folders)
     if not episodes:
         raise NavmetricsError(f"There are no episodes in {title} yet. Score a run into it first.")
@@ -33,7 +46,9 @@ def command(folders: tuple[str, ...], by: str | None, everything: bool, as_json:
     if by and list(groups) == [f"{by}="]:
         known = ", ".join(sorted({key for episode in episodes for key in episode.labels})) or "none"
         raise NavmetricsError(f"No episode has the label {by!r}. The labels are: {known}.")
-    summaries = {name: summarise(group) for name, group in sorted(groups.items())}
+    summaries = {name: Summary(group).to_dict() for name, group in sorted(groups.items())}
+    for summary in summaries.values():
+        summary["notes"][:0] = notes
     if as_json:
         click.echo(json.dumps(summaries if by else summaries[title], indent=2))
         return

@@ -5,6 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from navmetrics_ros.results.figures.counting import restated
+from navmetrics_ros.results.figures.estimate_text import doubts_text
+from navmetrics_ros.results.figures.measures import (
+    COLLISIONS,
+    FURTHER,
+    IR,
+    NAV2_EFFICIENCY,
+    NAV2_REACHED,
+    NE,
+    SPL,
+    SR,
+)
+from navmetrics_ros.results.figures.remarks import about_sources
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.wording import count_of
@@ -12,26 +25,11 @@ from navmetrics_ros.wording import count_of
 if TYPE_CHECKING:
     from rich.console import Console
 
-_HEADLINES = {
-    "ne_m": "NE (m)",
-    "sr": "SR",
-    "spl": "SPL",
-    "ir": "IR",
-    "collisions": "Collisions per episode",
-}
-_FURTHER = {
-    "sr_unassisted": "SR without help",
-    "oracle_sr": "Oracle SR",
-    "soft_spl": "SoftSPL",
-    "sct": "SCT",
-    "ndtw": "nDTW",
-    "sdtw": "SDTW",
-    "heading_error_rad": "Heading error (rad)",
-    "min_clearance_m": "Minimum clearance (m)",
-    "path_length_m": "Distance driven (m)",
-    "duration_s": "Duration (s)",
-    "recoveries": "Recoveries",
-    "takeovers": "Takeovers",
+_HEADLINES = (NE, SR, NAV2_REACHED, NAV2_EFFICIENCY, SPL, IR, COLLISIONS)
+_TITLES = {
+    COLLISIONS: "Collisions per episode",
+    NAV2_REACHED: f"  {NAV2_REACHED.name}",
+    NAV2_EFFICIENCY: f"  {NAV2_EFFICIENCY.name}",
 }
 _VERDICTS = {True: "success", False: "failure", None: "unknown"}
 
@@ -43,6 +41,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 def episode_line(episode: Episode) -> str:
     """One episode on one line."""
+    episode = restated(episode)
     source = f" ({episode.shortest_path_source})" if episode.shortest_path_source else ""
     flags = f" [{' '.join(episode.flags)}]" if episode.flags else ""
     return (
@@ -75,7 +74,7 @@ def print_episodes(console: Console, episodes: Sequence[Episode], *, first: int 
             name, justify="left" if name in ("result", "ended") else "right", no_wrap=True
         )
     table.add_column("flags", overflow="fold")
-    for row, episode in enumerate(episodes, first):
+    for row, episode in enumerate(map(restated, episodes), first):
         remarks = [flag for flag in episode.flags if flag != Flag.no_contact_sensor.name]
         table.add_row(
             str(row),
@@ -105,23 +104,34 @@ def print_summary(
     count = count_of(summary["episodes"], "episode")
     console.print(f"{title}: {count}" + (f", success radius {radius:g} m" if radius else ""))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    table.add_column("metric")
+    table.add_column("metric", no_wrap=True)
     for name in ("mean", "95% interval", "n"):
-        table.add_column(name, justify="right")
-    rows = [
-        (label, name, summary)
-        for name, label in (_HEADLINES | (_FURTHER if everything else {})).items()
-    ]
-    rows += [
-        (name, name, summary["custom"])
-        for name in summary["custom"]
-        if f"{name}_n" in summary["custom"]
-    ]
-    for label, name, figures in rows:
-        interval = " to ".join(map(number, figures[f"{name}_ci95"] or ())) or "-"
-        table.add_row(Text(label), number(figures[name]), interval, str(figures[f"{name}_n"]))
+        table.add_column(name, justify="right", no_wrap=True)
+    if summary["doubts"]:
+        table.add_column("in doubt", overflow="fold")
+    for measure in (*_HEADLINES, *(FURTHER if everything else ())):
+        key = measure.key
+        if measure in (NAV2_REACHED, NAV2_EFFICIENCY) and not summary["nav2_reached_n"]:
+            continue
+        doubts = [doubts_text(summary["doubts"].get(key, {}))] if summary["doubts"] else []
+        table.add_row(_TITLES.get(measure, measure.title), *_cells(summary, key), *doubts)
+    for name in summary["custom"]:
+        if f"{name}_n" in summary["custom"]:
+            table.add_row(Text(name), *_cells(summary["custom"], name))
     console.print(table)
+    for sentence in about_sources(summary["ne_sources"]):
+        console.print(sentence, soft_wrap=True)
     for note in summary["notes"]:
         console.print(f"Note: {note}", soft_wrap=True)
     for each in summary["excluded"]:
         console.print(f"Excluded {each['episode_id']}: {each['reason']}", soft_wrap=True)
+
+
+def _cells(figures: Mapping[str, Any], key: str) -> tuple[str, str, str]:
+    """The mean or its bounds, its interval, and the episodes in which it is known."""
+    bounds = figures.get(f"{key}_bounds") if figures[key] is None else None
+    return (
+        " to ".join(map(number, bounds or [figures[key]])),
+        " to ".join(map(number, figures[f"{key}_ci95"] or ())) or "-",
+        str(figures[f"{key}_n"]),
+    )

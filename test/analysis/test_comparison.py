@@ -7,8 +7,8 @@ import pytest
 from navmetrics_ros import NavmetricsError
 from navmetrics_ros.analysis.agreement import mmrv, pearson
 from navmetrics_ros.analysis.comparison import compare
-from navmetrics_ros.analysis.routes import find_routes
-from navmetrics_ros.results.intervals import wilson
+from navmetrics_ros.results.figures.intervals import wilson
+from navmetrics_ros.results.figures.routes import RouteFinder
 from support.data import external
 from support.studies import Correlation, Robot, labelled, on_route, simulate
 
@@ -127,8 +127,8 @@ def test_routes_without_labels_go_by_start_and_goal():
         drive((5, 5), (0, 0)),
         drive((0, 0), None),
     ]
-    found = find_routes(drives)
-    assert found.number.tolist() == [0, 0, 1, 1, 2, 3, 4]
+    found = RouteFinder()
+    assert list(map(found.number, drives)) == [0, 0, 1, 1, 2, 3, 4]
     assert found.names[:2] == ["hall", "(3.0, 0.0) to (5.0, 5.0)"]
 
 
@@ -150,6 +150,23 @@ def test_ground_truth_meets_estimates_as_an_estimate_and_tape_as_truth():
     found = compare(sim, routes(3)).overall.a
     assert (found["ne_m"].mean, found["spl"].mean) == pytest.approx((0.15, 0.5))
     assert compare(sim, routes(3, pose_source="measured")).overall.a["ne_m"].mean == 0.5
+
+
+def test_a_laser_checked_ne_is_true():
+    sim = routes(3, ne_m=0.5, ne_estimated_m=0.1, pose_source="ground_truth")
+    found = compare(sim, routes(3, ne_m=0.7, ne_estimated_m=0.1, pose_source="scan")).overall
+    assert (found.gap["ne_m"].mean, found.true_a) == (pytest.approx(0.2), None)
+
+
+def test_robot_radii_within_two_centimetres_are_one_rule():
+    assert compare(routes(3), routes(3, robot_radius=0.2)).overall.gap["sr"].mean == 0
+
+
+def test_methods_that_one_side_lacks_are_left_out_of_both_and_counted():
+    sim = labelled(routes(4), planner="a") + labelled(routes(4, ne_m=1.0), planner="b")
+    found = compare(sim, labelled(routes(3), planner="a"), by="planner").overall
+    assert (found.a["sr"].mean, found.b["sr"].mean, found.gap["sr"].mean) == (1, 1, 0)
+    assert (found.episodes, found.left_out) == ((3, 3), (5, 0))
 
 
 def test_laser_estimates_are_not_held_against_contacts():

@@ -6,7 +6,7 @@ import pytest
 
 from navmetrics_ros import Paths, load_map
 from navmetrics_ros.analysis.report.content import gather
-from navmetrics_ros.analysis.report.outcomes import route_weights, success_rates
+from navmetrics_ros.analysis.report.outcomes import outcome, success_rates
 from navmetrics_ros.analysis.report.scenes import load_drives, load_scenes
 from navmetrics_ros.scoring.scorer import Scored
 from support.cli import navmetrics, refusal
@@ -136,14 +136,21 @@ def test_folders_are_grouped_by_label(study):
 
 def test_success_against_radius_is_strict():
     episodes = [on_route(0, ne_m=ne_m) for ne_m in (0.1, 0.2, 0.5, None)]
-    assert success_rates(episodes, np.array([0.1, 0.2, 0.21, 9])).tolist() == [0, 0.25, 0.5, 0.75]
+    least, most = success_rates(episodes, np.ones(4), np.array([0.1, 0.2, 0.21, 9]))
+    assert least.tolist() == [0, 0.25, 0.5, 0.75]
+    assert most.tolist() == [0.25, 0.5, 0.75, 1]
+
+
+def test_the_radius_curve_obeys_the_rule_of_success():
+    never = [on_route(0, flags=("route_unfinished",)), on_route(1, ne_m=None, end_reason="aborted")]
+    assert np.ravel(success_rates(never, np.ones(2), np.array([9.0]))).tolist() == [0, 0]
 
 
 def test_the_radius_curve_passes_through_the_stated_rate(tmp_path):
     failures = [replace(on_route(1, ne_m=0.5), episode_id=f"ep{trial}") for trial in range(3)]
     uneven = write_folder(tmp_path / "uneven", [on_route(0), *failures])
     run, _ = gather([uneven, write_folder(tmp_path / "even", [on_route(0), on_route(1)])]).runs
-    rates = success_rates(run.episodes, np.array([0.2]), route_weights(run, ()))
+    rates, _ = success_rates(*run.averaged, np.array([0.2]))
     assert rates[0] == pytest.approx(run.figures["sr"].mean) == 0.5
 
 
@@ -158,7 +165,7 @@ def test_folders_that_cannot_be_compared_are_not_pooled_by_a_label(tmp_path):
     ("fields", "warning"),
     [
         ({"robot_radius": 0.5}, "different robot_radius"),
-        ({"success_radius": 0.5}, "differ in success radius"),
+        ({"success_radius": 0.5}, "rescored here at 0.2 m"),
         ({"pose_source": "ground_truth", "ne_estimated_m": 0.1}, "source of their poses"),
         ({"shortest_path_source": "nav2"}, "source of l"),
     ],
@@ -169,7 +176,20 @@ def test_pooled_and_unlike_folders_are_named(tmp_path, fields, warning):
     unlike, pooled, *_ = gather(folders, by=["planner"]).notes
     assert warning in unlike
     assert pooled == "x: The figures pool a, b and c."
-    assert gather(folders[:1]).notes == []
+    assert not any("like with like" in note for note in gather(folders[:1]).notes)
+
+
+def test_the_believed_and_the_measured_end_are_drawn(page, tmp_path):
+    ends = {"goal": (4.0, 1.0, 0.0), "final": (4.0, 2.0, 0.0), "final_estimated": (4.1, 1.0, 0.0)}
+    lost = on_route(0, ne_m=1.0, ne_estimated_m=0.1, pose_source="scan", **ends)
+    folder = write_folder(tmp_path / "run", [lost, on_route(1, final=(0.0, 0.0, 0.0))])
+    report(tmp_path / "report.html", folder, "--figures", tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.get_attribute("#marks1 .error", "d") == "M4.00,-2.00 4.10,-1.00"
+    assert page.get_attribute("#marks1 .believed", "d").startswith("M4.10,-1.00")
+    assert page.locator("#marks2 .believed").count() == 0
+    assert "believed end" in (tmp_path / "trajectories.svg").read_text()
+    assert outcome(lost) == "mislocalised"
 
 
 def test_an_id_that_two_folders_share_keeps_each_path(tmp_path):

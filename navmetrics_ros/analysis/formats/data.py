@@ -9,12 +9,13 @@ import logging
 from dataclasses import asdict
 
 from navmetrics_ros.analysis.comparison import Comparison
-from navmetrics_ros.analysis.formats.tables import GAP, verdict
+from navmetrics_ros.analysis.formats.tables import figures_of, verdict
 from navmetrics_ros.results.cells import csv_cell
+from navmetrics_ros.results.figures.estimate_text import doubts_text
 from navmetrics_ros.wording import printable
 
 _LOG = logging.getLogger(__name__)
-_COLUMNS = ("group", "side", "metric", "mean", "low", "high", "least", "most", "n", "routes")
+_COLUMNS = "group side metric mean low high least most n routes unknown left_out doubts"
 
 
 def to_json(comparison: Comparison) -> str:
@@ -25,17 +26,18 @@ def to_json(comparison: Comparison) -> str:
 
 def to_csv(comparison: Comparison) -> str:
     """One row for each group, side and metric. The notes have no place in it, and are logged."""
-    rows: list[tuple[object, ...]] = [_COLUMNS]
+    rows: list[tuple[object, ...]] = [tuple(_COLUMNS.split())]
     for group in comparison.all_groups:
-        sides = zip((*comparison.names, GAP), (group.a, group.b, group.gap), strict=True)
-        for side, figures in sides:
+        for side, figures, run in figures_of(group, comparison.names):
+            left_out = sum(group.left_out) if run is None else group.left_out[run]
             for key, each in figures.items():
                 values = (each.mean, each.low, each.high, *(each.bounds or (None, None)))
-                rows.append((group.name, side, key, *values, each.n, each.routes))
+                counts = each.n, each.routes, each.unknown, left_out
+                rows.append((group.name, side, key, *values, *counts, doubts_text(each.doubts)))
     pooled = comparison.overall.name
     for key, found in comparison.agreement.items():
         for name, value in (("srcc", found.srcc), ("mmrv", found.mmrv)):
-            rows.append((pooled, name, key, value, None, None, None, None, found.methods, None))
+            rows.append((pooled, name, key, value, *[None] * 4, found.methods, *[None] * 4))
     for note in comparison.notes:
         _LOG.info("Note: %s", printable(note))
     text = io.StringIO()

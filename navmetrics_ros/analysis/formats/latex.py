@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.analysis.measures import MEASURES
+from navmetrics_ros.results.figures.measures import MEASURES
 from navmetrics_ros.wording import printable
 
 _OPENING = r"""% Needs \usepackage{booktabs}. The next two lines and the last let it compile alone.
@@ -48,10 +48,17 @@ def to_latex(comparison: Comparison) -> str:
     parts = [_OPENING, "\n".join(f"% Note: {printable(note)}" for note in comparison.notes)]
     head = ("", "n", *(measure.title for measure in MEASURES))
     caption = f"{tables.caption(comparison)} Bold marks a gap whose interval excludes zero."
-    blocks = [_block(name, rows) for name, rows in tables.blocks(comparison)]
+    blocks = tables.blocks(comparison)
     for start in range(0, len(blocks), _GROUPS_A_TABLE):
-        body = "\n\\midrule\n".join(blocks[start : start + _GROUPS_A_TABLE])
-        parts.append(_table(caption, head, body))
+        shown = blocks[start : start + _GROUPS_A_TABLE]
+        body = "\n\\midrule\n".join(_block(name, rows) for name, rows in shown)
+        doubts = " ".join(
+            f"{name}, {each}" if name else each
+            for name, rows in shown
+            for each in tables.doubts_of(rows)
+        )
+        footnote = doubts and f" ? marks a figure that flags put in doubt. {doubts}"
+        parts.append(_table(caption + footnote, head, body))
     for table in tables.side_tables(comparison):
         lines = [_line([escape(row[0]), *map(_figure, row[1:])]) for row in table.rows]
         parts.append(_table(f"{table.title}.", table.head, "\n".join(lines)))
@@ -83,7 +90,8 @@ def _block(name: str, rows: Sequence[tables.Row]) -> str:
 
 
 def _value(cell: tables.Cell) -> str:
-    return f"\\textbf{{{_figure(cell.value)}}}" if cell.marked else _figure(cell.value)
+    value = _figure(cell.value) + "$^?$" * bool(cell.doubts)
+    return f"\\textbf{{{value}}}" if cell.marked else value
 
 
 def _figure(text: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.analysis.measures import MEASURES
+from navmetrics_ros.results.figures.measures import MEASURES
 from navmetrics_ros.wording import printable
 
 # An underscore inside a word is no markup, and names are full of them.
@@ -44,7 +44,9 @@ def escape(text: str) -> str:
 
 
 def _cell(cell: tables.Cell) -> str:
-    return f"{f'**{cell.value}**' if cell.marked else cell.value} {cell.interval}".rstrip()
+    value = f"**{cell.value}**" if cell.marked else cell.value
+    doubts = cell.doubts and f"in doubt: {escape(cell.doubts)}"
+    return " ".join(filter(None, [value, cell.interval, doubts]))
 
 
 def _table(head: Sequence[str], rows: Iterable[Iterable[str]], *, text_columns: int) -> str:

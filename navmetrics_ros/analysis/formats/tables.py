@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from navmetrics_ros.analysis.comparison import Comparison, Group
-from navmetrics_ros.analysis.estimate_text import interval_text, value_text
-from navmetrics_ros.analysis.estimates import Estimate
-from navmetrics_ros.analysis.measures import MEASURES, NE, SPL, SR
+from navmetrics_ros.results.figures.estimate_text import doubts_text, interval_text, value_text
+from navmetrics_ros.results.figures.estimator import Estimate
+from navmetrics_ros.results.figures.measures import MEASURES, NE, SPL, SR
 from navmetrics_ros.wording import listed, number
 
 GAP = "gap"
@@ -22,6 +22,8 @@ class Cell:
     interval: str
     marked: bool
     """A gap whose interval excludes zero."""
+    doubts: str
+    """The flags that put the figure in doubt. A gap's are those of its sides."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Row:
     name: str
     n: str
     cells: tuple[Cell, ...]
+    run: int | None
+    """Which side or run it is. None for a gap."""
 
 
 @dataclass(frozen=True)
@@ -42,25 +46,59 @@ class Table:
     rows: list[tuple[str, ...]]
 
 
-def row_of(name: str, n: object, figures: Mapping[str, Estimate], *, gap: bool = False) -> Row:
+def row_of(name: str, n: object, figures: Mapping[str, Estimate], run: int | None) -> Row:
     """Estimates by measure key, as text."""
+    gap = run is None
     cells = tuple(
-        Cell(value_text(each, signed=gap), interval_text(each), gap and each.excludes_zero)
+        Cell(
+            value_text(each, signed=gap),
+            interval_text(each),
+            gap and each.excludes_zero,
+            "" if gap else doubts_text(each.doubts),
+        )
         for each in (figures[measure.key] for measure in MEASURES)
     )
-    return Row(name, str(n), cells)
+    return Row(name, str(n), cells, run)
 
 
-def rows_of(group: Group, names: tuple[str, str]) -> tuple[Row, Row, Row]:
-    """Both sides and the gap."""
-    return (
-        row_of(names[0], group.episodes[0], group.a),
-        row_of(names[1], group.episodes[1], group.b),
-        row_of(GAP, "", group.gap, gap=True),
-    )
+def figures_of(
+    group: Group, names: tuple[str, str]
+) -> list[tuple[str, Mapping[str, Estimate], int | None]]:
+    """Name, figures and side: both sides, the gap, then any truth that the gap could not use."""
+    true = group.true_a, group.true_b
+    believed = [f"{name}, believed" if true[run] else name for run, name in enumerate(names)]
+    return [
+        (believed[0], group.a, 0),
+        (believed[1], group.b, 1),
+        (GAP, group.gap, None),
+        *((f"{names[run]}, true", each, run) for run, each in enumerate(true) if each),
+    ]
 
 
-def blocks(comparison: Comparison) -> list[tuple[str, tuple[Row, Row, Row]]]:
+def rows_of(group: Group, names: tuple[str, str]) -> list[Row]:
+    """`figures_of`, as text. Each side's n also says how many episodes it leaves out."""
+    counts = [
+        f"{n} of {n + left_out}" if left_out else str(n)
+        for n, left_out in zip(group.episodes, group.left_out, strict=True)
+    ]
+    return [
+        row_of(name, "" if run is None else counts[run], figures, run)
+        for name, figures, run in figures_of(group, names)
+    ]
+
+
+def doubts_of(rows: Sequence[Row]) -> Iterator[str]:
+    """The footnotes of some rows: which flags doubt which figures."""
+    for row in rows:
+        names: dict[str, list[str]] = {}
+        for measure, cell in zip(MEASURES, row.cells, strict=True):
+            if cell.doubts:
+                names.setdefault(cell.doubts, []).append(measure.name)
+        for doubts, measures in names.items():
+            yield f"{listed(measures, limit=len(MEASURES))} in {row.name}: {doubts}."
+
+
+def blocks(comparison: Comparison) -> list[tuple[str, list[Row]]]:
     """Each group's name and rows. Without `by` there is one, and it has no name."""
     return [
         (group.name if comparison.by else "", rows_of(group, comparison.names))
@@ -71,14 +109,28 @@ def blocks(comparison: Comparison) -> list[tuple[str, tuple[Row, Row, Row]]]:
 def caption(comparison: Comparison) -> str:
     """How to read the main table."""
     a, b = comparison.names
+    some_left_out = any(any(group.left_out) for group in comparison.all_groups)
     return (
         f"Means with 95% intervals, at a success radius of {comparison.success_radius:g} m. "
         f"n counts episodes, and every route weighs the same. The gap is {b} minus {a}."
+        + " Routes and groups that one side lacks are left out of both."
+        * some_left_out
     )
 
 
 def verdict(comparison: Comparison) -> str:
-    """The answer in a sentence or two."""
+    """The answer in a few sentences."""
+    overall = comparison.overall
+    for name, true in zip(comparison.names, (overall.true_a, overall.true_b), strict=True):
+        if true:
+            return (
+                f"The true SR in {name} is {value_text(true[SR.key])}, but the other side has no "
+                f"truth, so only beliefs are compared. {_about_gaps(comparison)}"
+            )
+    return _about_gaps(comparison)
+
+
+def _about_gaps(comparison: Comparison) -> str:
     (a, b), gaps = comparison.names, comparison.overall.gap
     found: dict[bool, list[str]] = {False: [], True: []}
     for measure in MEASURES:

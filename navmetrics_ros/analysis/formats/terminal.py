@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.analysis.measures import MEASURES
+from navmetrics_ros.results.figures.measures import MEASURES
 from navmetrics_ros.wording import printable
 
 
@@ -18,7 +20,7 @@ def to_table(comparison: Comparison) -> str:
             for column, measure in enumerate(MEASURES)
         ]
         title = f"{' / '.join(comparison.by)}: {name}" if name else ""
-        parts.append(_aligned(tables.Table(title, head, body)))
+        parts.append("\n".join([_aligned(tables.Table(title, head, body)), *_doubts(rows)]))
     parts.append(printable(f"{tables.caption(comparison)} * marks a gap beyond noise."))
     parts += map(_aligned, tables.side_tables(comparison))
     parts.append("\n".join(f"Note: {printable(note)}" for note in comparison.notes))
@@ -27,7 +29,11 @@ def to_table(comparison: Comparison) -> str:
 
 
 def _cell(cell: tables.Cell) -> str:
-    return f"{cell.value} {cell.interval}{' *' * cell.marked}".rstrip()
+    return f"{cell.value} {cell.interval}{' *' * cell.marked}{' ?' * bool(cell.doubts)}".rstrip()
+
+
+def _doubts(rows: Sequence[tables.Row]) -> list[str]:
+    return [printable(f"? {sentence}") for sentence in tables.doubts_of(rows)]
 
 
 def _aligned(table: tables.Table) -> str:

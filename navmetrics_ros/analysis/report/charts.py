@@ -15,11 +15,11 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from navmetrics_ros.analysis.comparison import Comparison
-from navmetrics_ros.analysis.estimates import Estimate
-from navmetrics_ros.analysis.measures import MEASURES, SPL, SR, Measure
 from navmetrics_ros.analysis.report.content import MOST_RUNS, Report, Run
-from navmetrics_ros.analysis.report.outcomes import outcome, route_weights, success_rates
+from navmetrics_ros.analysis.report.outcomes import outcome, success_rates
 from navmetrics_ros.analysis.report.style import INK, MUTED, RULE, look
+from navmetrics_ros.results.figures.estimator import Estimate
+from navmetrics_ros.results.figures.measures import MEASURES, SPL, SR, Measure
 from navmetrics_ros.wording import printable
 
 _MOST_GROUPS = 16
@@ -82,7 +82,7 @@ def line_style(run: int) -> dict[str, Any]:
 def charts_of(report: Report) -> Iterator[Chart]:
     """The charts that this report has data for."""
     runs = [each for each in enumerate(report.runs) if each[1].episodes][:MOST_RUNS]
-    yield Chart("success_radius", "Success against radius", partial(_radius, report, runs))
+    yield Chart("success_radius", "Success against radius", partial(_radius, runs))
     yield Chart("failures", "Why episodes failed", partial(_failures, runs))
     if (found := report.comparison) and len(found.groups) <= _MOST_GROUPS:
         yield Chart("gap", "The gap in SR and SPL", partial(_gaps, found))
@@ -94,14 +94,16 @@ def charts_of(report: Report) -> Iterator[Chart]:
                 yield Chart(measure.key, title, partial(_means, found, measure))
 
 
-def _radius(report: Report, runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
+def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
     axes = figure.subplots()
     used_m = sorted({episode.success_radius for _, run in runs for episode in run.episodes})
     radii_m = np.linspace(0, max(1.0, 2 * used_m[-1]), 401)
     for index, run in runs:
-        weights = route_weights(run, report.by) if report.comparison else None
-        rates = success_rates(run.episodes, radii_m, weights)
-        axes.step(radii_m, rates, where="post", label=label(run.name), **line_style(index))
+        least, most = success_rates(*run.averaged, radii_m)
+        axes.step(radii_m, least, where="post", label=label(run.name), **line_style(index))
+        if (most > least).any():
+            shade: dict[str, Any] = {"color": look(index).colour, "alpha": 0.2, "linewidth": 0}
+            axes.fill_between(radii_m, least, most, step="post", label="unknown", **shade)
     for radius_m in used_m:
         axes.axvline(radius_m, color=MUTED, linewidth=0.8, linestyle=":")
     axes.set(xlabel="Success radius (m)", ylabel="Success rate")
@@ -112,7 +114,7 @@ def _radius(report: Report, runs: Sequence[tuple[int, Run]], figure: Figure) -> 
 
 def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
     axes = figure.subplots()
-    counts = [Counter(outcome(e) for e in run.episodes if not e.success) for _, run in runs]
+    counts = [Counter(outcome(e) for e in run.episodes if e.success is False) for _, run in runs]
     causes = [cause for cause, _ in sum(counts, Counter[str]()).most_common()]
     if not causes:
         axes.text(0.5, 0.5, "No episode failed", ha="center", color=MUTED)
@@ -146,10 +148,17 @@ def _gaps(found: Comparison, figure: Figure) -> None:
 
 def _means(found: Comparison, measure: Measure, figure: Figure) -> None:
     axes = figure.subplots()
+    places = 3 if found.overall.true_a or found.overall.true_b else 2
     for side, name in enumerate(found.names):
         means = [(group.a, group.b)[side][measure.key] for group in found.groups]
+        true = [(group.true_a, group.true_b)[side] for group in found.groups]
         style = {"color": look(side).colour, "marker": look(side).marker, "label": label(name)}
-        _intervals(axes, _rows(len(means), side, 2), means, style)
+        if any(true):
+            figures = [each[measure.key] for each in true if each]
+            named = {**style, "label": f"{label(name)}, true"}
+            _intervals(axes, _rows(len(means), 2, 3), figures, named)
+            style |= {"label": f"{label(name)}, believed", "markerfacecolor": "white"}
+        _intervals(axes, _rows(len(means), side, places), means, style)
     _name_rows(axes, [group.name for group in found.groups], measure.title)
 
 

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
-from navmetrics_ros.analysis import runs
+import numpy as np
+
+from navmetrics_ros.analysis import caveats, runs
 from navmetrics_ros.analysis.comparison import Comparison, compare_study
-from navmetrics_ros.analysis.estimates import Estimate
-from navmetrics_ros.analysis.measures import MEASURES
-from navmetrics_ros.analysis.routes import find_routes
+from navmetrics_ros.analysis.loading import Loaded, load_folders
+from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.study import prepare_study
-from navmetrics_ros.analysis.yardstick import at_radius, common_radius, find_yardstick
+from navmetrics_ros.analysis.yardstick import about_unlike
+from navmetrics_ros.arrays import Floats
 from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.summary import summarise
+from navmetrics_ros.results.figures.counting import common_radius, counts, restated
+from navmetrics_ros.results.figures.estimate_text import value_text
+from navmetrics_ros.results.figures.estimator import Estimate
+from navmetrics_ros.results.figures.measures import MEASURES, NAV2_EFFICIENCY, NAV2_REACHED
+from navmetrics_ros.results.figures.routes import RouteFinder
+from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.wording import listed, natural_order
 
@@ -38,8 +44,11 @@ class Run:
     """The folder of each episode. An id is unique only within one."""
     episodes: Sequence[Episode]
     routes: Sequence[int]
-    excluded: Sequence[Episode]
+    uncounted: Sequence[Episode]
     figures: Mapping[str, Estimate]
+    """By the truth wherever it is known, like `episodes`."""
+    averaged: tuple[Sequence[Episode], Floats]
+    """The episodes behind the figures, and their weights."""
 
     @property
     def folders(self) -> list[Path]:
@@ -87,20 +96,26 @@ def gather(
 
 
 def _compared(sides: runs.Sides, by: Sequence[str], success_radius: float | None) -> Report:
-    stored = _load(sides.a), _load(sides.b)
-    a, b = ([episode for _, episode in each] for each in stored)
-    study = prepare_study(a, b, names=sides.names, success_radius=success_radius)
-    found = compare_study(study, by=by, worst_routes=MOST_ROUTES)
+    a, b = load_folders(sides.a), load_folders(sides.b)
+    study = prepare_study(
+        a.episodes, b.episodes, names=sides.names, by=by, success_radius=success_radius
+    )
+    found, pair = compare_study(study, worst_routes=MOST_ROUTES), Pair.of(study.a, study.b)
+
+    def run(loaded: Loaded, side: Side, shared: Side, figures: Mapping[str, Estimate]) -> Run:
+        stored = _stored(loaded, study.success_radius)
+        episodes, routes = side.truth.episodes, side.routes.tolist()
+        averaged = shared.truth.episodes, shared.weights
+        homes, uncounted = _homes(stored), _uncounted(stored)
+        return Run(side.name, homes, episodes, routes, uncounted, figures, averaged)
+
     both = [
-        Run(side.name, _homes(each), side.episodes, side.routes.tolist(), _excluded(each), figures)
-        for side, each, figures in (
-            (study.a, stored[0], found.overall.a),
-            (study.b, stored[1], found.overall.b),
-        )
+        run(a, study.a, pair.a, found.overall.true_a or found.overall.a),
+        run(b, study.b, pair.b, found.overall.true_b or found.overall.b),
     ]
-    notes = list(found.notes)
-    if study.yardstick.estimated_pose:
-        notes.append("The pictures show the true positions wherever those are known.")
+    notes = [*a.notes, *b.notes, *found.notes]
+    if study.a.true or study.b.true:
+        notes.append("The maps, outcomes and episodes below go by the truth wherever it is known.")
     return Report(both, study.route_names, found.by, found, notes)
 
 
@@ -113,31 +128,34 @@ def _side_by_side(
     apart: bool = False,
 ) -> Report:
     """Each run's own summary. With `apart`, no run holds episodes of two folders."""
-    groups = _groups(dict(zip(map(Path, folders), names, strict=True)), by, apart=apart)
-    kept = runs.counted([e for stored in groups.values() for _, e in stored], listed(names))
-    notes: list[str] = []
-    if success_radius is not None:
-        notes += common_radius(kept, success_radius)[1]
-        kept = at_radius(kept, success_radius)
-    if not apart:
-        notes += _unlike(kept)
-    routes, shown = find_routes(kept), []
-    rest = zip(kept, routes.number.tolist(), strict=True)
-    for name, stored in groups.items():
-        homes = _homes(stored)
-        own = list(islice(rest, len(homes)))
-        counted, on_routes = [episode for episode, _ in own], [route for _, route in own]
-        figures, remarks = _summary(counted)
+    loaded = load_folders(folders)
+    radius, rescored = common_radius(loaded.episodes, success_radius)
+    everything = _stored(loaded, radius)
+    runs.counted([episode for _, episode in everything], listed(names))
+    unlike = [] if apart else about_unlike(loaded.episodes, loaded.homes)
+    notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), []
+    named = dict(zip(map(Path, folders), names, strict=True))
+    for name, stored in _groups(everything, named, by, apart=apart).items():
+        episodes, homes = [episode for _, episode in stored], _homes(stored)
+        summary, kept = Summary(episodes), list(filter(counts, episodes))
+        figures = {m.key: summary.estimate(m) for m in (*MEASURES, NAV2_REACHED, NAV2_EFFICIENCY)}
         if len(pooled := list(dict.fromkeys(homes))) > 1:
-            remarks.insert(0, f"The figures pool {listed(runs.folder_names(pooled))}.")
-        notes += [f"{name}: {remark}" for remark in remarks]
-        shown.append(Run(name, homes, counted, on_routes, _excluded(stored), figures))
+            notes.append(f"{name}: The figures pool {listed(runs.folder_names(pooled))}.")
+        if figures[NAV2_EFFICIENCY.key].span:
+            notes.append(
+                f"{name}: Nav2 called a share of {value_text(figures[NAV2_REACHED.key])} reached. "
+                f"Over those, l / max(p, l) is {value_text(figures[NAV2_EFFICIENCY.key])}."
+            )
+        notes += caveats.about_run(name, episodes, figures, summary.remarks)
+        numbers, averaged = list(map(routes.number, kept)), (kept, np.ones(len(kept)))
+        shown.append(Run(name, homes, kept, numbers, _uncounted(stored), figures, averaged))
     return Report(shown, routes.names, by, None, notes)
 
 
-def _groups(names: Mapping[Path, str], by: Sequence[str], *, apart: bool) -> dict[str, _Stored]:
+def _groups(
+    stored: _Stored, names: Mapping[Path, str], by: Sequence[str], *, apart: bool
+) -> dict[str, _Stored]:
     """What each run holds, by its name."""
-    stored = _load(names)
     if not by and len(names) <= MOST_RUNS and len(set(names.values())) == len(names):
         return {name: [each for each in stored if each[0] == at] for at, name in names.items()}
     runs.require_labels([episode for _, episode in stored], by, "these folders")
@@ -150,45 +168,13 @@ def _groups(names: Mapping[Path, str], by: Sequence[str], *, apart: bool) -> dic
     return {name: groups[name] for name in sorted(groups, key=natural_order)}
 
 
-def _unlike(episodes: Sequence[Episode]) -> list[str]:
-    """A warning when the episodes, which are shown as they were scored, were not scored alike."""
-    try:
-        rules = find_yardstick(episodes)
-    except NavmetricsError as error:
-        return [f"These figures are not like with like. {error}"]
-    differences = {
-        "success radius": any(e.success_radius != rules.success_radius for e in episodes),
-        "the source of their poses": rules.estimated_pose or rules.odometry_travel,
-        "the source of l": rules.geodesic and not rules.odometry_travel,
-    }
-    if not any(differences.values()):
-        return []
-    return [
-        "These figures are not like with like: the episodes differ in "
-        f"{listed(name for name, differs in differences.items() if differs)}. A report on two "
-        "folders, or on --sim and --real, brings them to the same rules."
-    ]
-
-
-def _summary(episodes: Sequence[Episode]) -> tuple[dict[str, Estimate], list[str]]:
-    """The figures and notes of summary.json."""
-    summary, figures = summarise(episodes), {}
-    for key in (measure.key for measure in MEASURES):
-        if bounds := summary.get(f"{key}_bounds"):
-            figures[key] = Estimate(bounds=(bounds[0], bounds[1]), n=len(episodes))
-        else:
-            low, high = summary[f"{key}_ci95"] or (None, None)
-            figures[key] = Estimate(summary[key], low, high, n=summary[f"{key}_n"])
-    return figures, summary["notes"]
-
-
-def _load(folders: Iterable[str | Path]) -> _Stored:
-    return [(at, each) for at, episodes in runs.load_folders(folders).items() for each in episodes]
+def _stored(loaded: Loaded, radius: float) -> _Stored:
+    return [(at, restated(e, radius)) for at, e in zip(loaded.homes, loaded.episodes, strict=True)]
 
 
 def _homes(stored: _Stored) -> list[Path]:
-    return [folder for folder, episode in stored if not episode.excluded]
+    return [folder for folder, episode in stored if counts(episode)]
 
 
-def _excluded(stored: _Stored) -> list[Episode]:
-    return [episode for _, episode in stored if episode.excluded]
+def _uncounted(stored: _Stored) -> list[Episode]:
+    return [episode for _, episode in stored if not counts(episode)]

@@ -23,7 +23,7 @@ from navmetrics_ros.analysis.report.scenes import (
     load_scenes,
     shared_routes,
 )
-from navmetrics_ros.analysis.report.style import GOAL, INK, REFERENCE
+from navmetrics_ros.analysis.report.style import BELIEF, GOAL, INK, REFERENCE
 from navmetrics_ros.analysis.saving import save
 from navmetrics_ros.maps.drawing import draw_map
 from navmetrics_ros.maps.grid import Grid
@@ -82,6 +82,13 @@ def _draw(
         tracks = [track for drive in drives if drive.run == run for track in drive.tracks]
         name = label(report.runs[run].name) if run < MOST_RUNS else None
         axes.add_collection(LineCollection(tracks, linewidth=0.9, label=name, **line_style(run)))
+    errors = [line for drive in drives for line in drive.believed_end]
+    if errors:
+        axes.add_collection(LineCollection(errors, color=BELIEF, linewidth=0.7))
+        for row, name, marker in ((0, "measured end", "."), (1, "believed end", "D")):
+            x, y = np.array([line[row] for line in errors]).T
+            style = {"mfc": "white" if row else BELIEF, "mec": BELIEF, "zorder": 3 - row}
+            axes.plot(x, y, marker, markersize=3, label=name, **style)
     episodes = [drive.episode for drive in drives]
     marks = (
         ("start", "o", INK, [e.start for e in episodes]),

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from navmetrics_ros.analysis.report.content import Run
-from navmetrics_ros.analysis.runs import group_name
 from navmetrics_ros.arrays import Floats
-from navmetrics_ros.results.summary import NEAR_MISS_M
+from navmetrics_ros.results.figures.misses import NEAR_MISS_M, Miss, miss_of
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.scoring.metrics import success
 
 SUCCESS = "success"
 
@@ -25,32 +24,26 @@ def outcome(episode: Episode) -> str:
         return "timed out"
     if episode.end_reason not in ("succeeded", "stopped"):
         return episode.end_reason
+    if miss_of(episode) is Miss.localisation:
+        return "mislocalised"
     near = episode.ne_m is not None and episode.ne_m <= NEAR_MISS_M
     return "near miss" if near else "stopped short"
 
 
 def success_rates(
-    episodes: Sequence[Episode], radii_m: Floats, weights: Sequence[float] | None = None
-) -> Floats:
-    """The share of the episodes that would succeed at each radius. Unknown ones never do."""
-    needed_m = np.array([_radius_needed_m(episode) for episode in episodes])
-    shares = None if weights is None else np.array(weights)
-    return np.array([np.average(needed_m < radius_m, weights=shares) for radius_m in radii_m])
+    episodes: Sequence[Episode], weights: Floats, radii_m: Floats
+) -> tuple[Floats, Floats]:
+    """The least and the most that SR would be at each radius."""
+    needed_m = np.array([_radii_needed_m(episode) for episode in episodes])
+    rates = np.array([np.average(needed_m < m, axis=0, weights=weights) for m in radii_m])
+    return rates[:, 0], rates[:, 1]
 
 
-def route_weights(run: Run, by: Sequence[str]) -> list[float]:
-    """Each episode's weight in a comparison: routes count alike, and so do the groups on each."""
-    cells = [(route, group_name(e, by)) for route, e in zip(run.routes, run.episodes, strict=True)]
-    trials = Counter(cells)
-    groups = Counter(route for route, _ in trials)
-    return [1 / (trials[cell] * groups[cell[0]]) for cell in cells]
-
-
-def _radius_needed_m(episode: Episode) -> float:
-    if episode.ne_m is None:
-        return math.inf
-    if episode.preset == "none":
-        return episode.ne_m
-    if episode.ne_geodesic_m is None or episode.end_reason not in ("succeeded", "stopped"):
-        return math.inf
-    return max(episode.ne_m, episode.ne_geodesic_m)
+def _radii_needed_m(episode: Episode) -> tuple[float, float]:
+    """The radii above which the episode surely succeeds, and above which it may."""
+    straight_m = -math.inf if episode.ne_m is None else episode.ne_m
+    at_any_radius = success(replace(episode, success_radius=math.inf))
+    if not at_any_radius:
+        return math.inf, straight_m if at_any_radius is None else math.inf
+    needed_m = max(straight_m, 0.0 if episode.preset == "none" else episode.ne_geodesic_m or 0.0)
+    return needed_m, needed_m

@@ -11,14 +11,14 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from navmetrics_ros import __version__, wording
-from navmetrics_ros.analysis.estimate_text import value_text
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.analysis.measures import MEASURES, SR
 from navmetrics_ros.analysis.report import style, svg
 from navmetrics_ros.analysis.report.charts import charts_of
 from navmetrics_ros.analysis.report.content import Report
 from navmetrics_ros.analysis.report.outcomes import outcome
 from navmetrics_ros.analysis.report.scenes import frame_of, load_drives, load_scenes, shared_routes
+from navmetrics_ros.results.figures.estimate_text import value_text
+from navmetrics_ros.results.figures.measures import MEASURES, SR
 from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.settings import DEFAULTS, SPECS
@@ -46,6 +46,7 @@ def render_page(report: Report) -> str:
         version=__version__,
         total=sum(len(run.episodes) for run in report.runs),
         drives=drives,
+        believed_ends=any(drive.believed_end for drive in drives),
         scenes=scenes,
         scene_of={drive: index for index, scene in enumerate(scenes) for drive in scene.drives},
         routes=shared_routes(report, scenes),
@@ -64,23 +65,25 @@ def _answer(report: Report) -> dict[str, object]:
     """The opening sentence, the cards' rows, and the tables below them."""
     if found := report.comparison:
         found = replace(found, disagreements=found.disagreements[:_WORST_ROUTES])
-        first, second, gap = tables.rows_of(found.overall, found.names)
-        paired = found.overall.gap[SR.key].routes
-        if paired and paired < len({route for run in report.runs for route in run.routes}):
-            gap = replace(gap, name=f"gap on {wording.count_of(paired, 'shared route')}")
         return {
             "verdict": tables.verdict(found),
             "caption": f"{tables.caption(found)} A shaded gap is beyond noise.",
-            "cards": (first, second, gap),
+            "cards": tables.rows_of(found.overall, found.names),
             "blocks": tables.blocks(found) if found.by else [],
             "side_tables": tables.side_tables(found),
         }
-    rows = [tables.row_of(run.name, len(run.episodes), run.figures) for run in report.runs]
+    rows = [
+        tables.row_of(run.name, len(run.episodes), run.figures, index)
+        for index, run in enumerate(report.runs)
+    ]
     episodes = [episode for run in report.runs for episode in run.episodes]
     successes = sum(bool(episode.success) for episode in episodes)
+    unknown = sum(episode.success is None for episode in episodes)
+    unsure = f", and {unknown:,} more may have" if unknown else ""
+    counted = wording.count_of(len(episodes), "episode")
     radii = wording.listed(sorted({episode.success_radius for episode in episodes}))
     return {
-        "verdict": f"{successes:,} of {wording.count_of(len(episodes), 'episode')} succeeded.",
+        "verdict": f"{successes:,} of {counted} succeeded{unsure}.",
         "caption": f"Means over episodes with 95% intervals, at a success radius of {radii} m.",
         "cards": rows if len(rows) < 3 else [],
         "blocks": [] if len(rows) < 3 else [("", rows)],

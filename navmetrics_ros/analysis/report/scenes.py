@@ -49,12 +49,18 @@ class Drive:
         events = self.episode.collision_events
         return [(each["x"], each["y"]) for each in events if each.get("x") is not None]
 
+    @property
+    def believed_end(self) -> list[Floats]:
+        """The line from the measured end to where the robot believed it was, if both are known."""
+        ends = self.episode.final, self.episode.final_estimated
+        return [np.array([end[:2] for end in ends if end], dtype=float)] if all(ends) else []
+
     @cached_property
     def points(self) -> Floats:
         """Everything that a picture of it must hold. There may be nothing."""
         poses = (self.episode.start, self.episode.goal, self.episode.final)
         marks = np.reshape([pose[:2] for pose in poses if pose] + self.collisions, (-1, 2))
-        return np.concatenate([marks, self.reference, *self.tracks])
+        return np.concatenate([marks, self.reference, *self.tracks, *self.believed_end])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 INK, MUTED, RULE = "#1c2530", "#5b6773", "#dfe3e8"
-REFERENCE, GOAL = "#7b8794", "#009e73"
+REFERENCE, GOAL, BELIEF = "#7b8794", "#009e73", "#8e44ad"
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 _DASHES = ((), (4, 2), (6, 2, 1, 2), (2, 2), (9, 3))

@@ -5,12 +5,8 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 
-import numpy as np
-
-from navmetrics_ros.arrays import Ints
 from navmetrics_ros.scoring.episode import Episode
 
 ROUTE_LABEL = "route"
@@ -22,41 +18,39 @@ _Ends = tuple[float, float, float, float]
 """Start and goal, in units of their tolerances."""
 
 
-@dataclass(frozen=True, eq=False)
-class Routes:
-    """The route of each episode."""
-
-    number: Ints
-    names: list[str]
-    """By route number."""
-
-
-def find_routes(episodes: Sequence[Episode]) -> Routes:
-    """Number the routes.
+class RouteFinder:
+    """Numbers the routes as their episodes come.
 
     An episode without the label joins the nearest route, labelled or not, whose first episode
-    had its start and its goal within tolerance. One that lacks either is a route by itself.
+    had its start and its goal within tolerance. One that lacks either is a route by itself. A new
+    label takes over such a route if it has no label yet.
     """
-    labels = [episode.labels.get(ROUTE_LABEL) for episode in episodes]
-    known, names = _KnownRoutes(), list[str]()
-    labelled: dict[str, int] = {}
-    for label, episode in zip(labels, episodes, strict=True):
-        if label and label not in labelled:
-            labelled[label] = len(names)
-            names.append(str(label))
-            if ends := _ends(episode):
-                known.add(ends, labelled[label])
-    numbers = []
-    for label, episode in zip(labels, episodes, strict=True):
-        ends = None if label else _ends(episode)
-        number = labelled[label] if label else known.nearest(ends) if ends else None
-        if number is None:
-            number = len(names)
-            names.append(_name(episode))
-            if ends:
-                known.add(ends, number)
-        numbers.append(number)
-    return Routes(np.array(numbers, dtype=np.int64), names)
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._labels: dict[str, int] = {}
+        self._labelled, self._unlabelled = _KnownRoutes(), _KnownRoutes()
+        self._taken_over: set[int] = set()
+
+    def number(self, episode: Episode) -> int:
+        """The episode's route, which is its place in `names`."""
+        label = episode.labels.get(ROUTE_LABEL)
+        if label in self._labels:
+            return self._labels[label]
+        ends = _ends(episode)
+        near = self._unlabelled.near(ends)
+        if label:
+            near = [each for each in near if each[1] not in self._taken_over]
+        else:
+            near += self._labelled.near(ends)
+        number = min(near)[1] if near else len(self.names)
+        if not near:
+            self.names.append(_name(episode))
+            (self._labelled if label else self._unlabelled).add(ends, number)
+        if label:
+            self._labels[label], self.names[number] = number, str(label)
+            self._taken_over.add(number)
+        return number
 
 
 def labels_with_two_goals(episodes: Sequence[Episode]) -> list[str]:
@@ -79,20 +73,24 @@ class _KnownRoutes:
     def __init__(self) -> None:
         self._cells: dict[tuple[float, ...], list[tuple[_Ends, int]]] = defaultdict(list)
 
-    def add(self, ends: _Ends, number: int) -> None:
-        entry = ends, number
-        for cell in product(*[{(x - 1) // self._CELL, (x + 1) // self._CELL} for x in ends]):
-            self._cells[cell].append(entry)
+    def add(self, ends: _Ends | None, number: int) -> None:
+        if ends:
+            entry = ends, number
+            for cell in product(*[{(x - 1) // self._CELL, (x + 1) // self._CELL} for x in ends]):
+                self._cells[cell].append(entry)
 
-    def nearest(self, ends: _Ends) -> int | None:
-        best, least = None, math.inf
+    def near(self, ends: _Ends | None) -> list[tuple[float, int]]:
+        """The routes within tolerance: how far off each is, and its number."""
+        if not ends or not self._cells:
+            return []
+        found = []
         for other, number in self._cells.get(tuple([x // self._CELL for x in ends]), ()):
             goal_off = math.hypot(ends[2] - other[2], ends[3] - other[3])
             if goal_off <= 1:
                 start_off = math.hypot(ends[0] - other[0], ends[1] - other[1])
-                if start_off <= 1 and start_off + goal_off < least:
-                    best, least = number, start_off + goal_off
-        return best
+                if start_off <= 1:
+                    found.append((start_off + goal_off, number))
+        return found
 
 
 def _ends(episode: Episode) -> _Ends | None:

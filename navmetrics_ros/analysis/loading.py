@@ -1,0 +1,93 @@
+"""The episodes of several results folders, with each trial counted once."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results.figures.counting import restated
+from navmetrics_ros.results.reading import load_results
+from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.wording import count_of
+
+_DRIVE = attrgetter(
+    "source", "labels", "start_time", "duration_s", "start", "goal", "end_reason", "path_length_m"
+)
+"""What neither an annotation nor another success radius changes."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Episodes, excluded ones too, in the order of their folders."""
+
+    episodes: list[Episode]
+    homes: list[Path]
+    """The folder of each episode. An id is unique only within one."""
+    notes: list[str]
+
+
+def load_folders(folders: Iterable[str | Path]) -> Loaded:
+    """Read the folders. Of a trial's copies, the annotated one counts."""
+    loaded = Loaded([], [], [])
+    rows: dict[str, list[int]] = defaultdict(list)
+    repeats: Counter[tuple[Path, Path]] = Counter()
+    for folder in dict.fromkeys(map(Path, folders)):
+        for episode in map(restated, load_results(folder)):
+            same_id = rows[episode.episode_id]
+            row = next((r for r in same_id if _same_trial(loaded.episodes[r], episode)), None)
+            if row is None:
+                same_id.append(len(loaded.episodes))
+                loaded.episodes.append(episode)
+                loaded.homes.append(folder)
+            else:
+                homes = loaded.homes[row], folder
+                repeats[homes] += 1
+                loaded.episodes[row] = _more_annotated(loaded.episodes[row], episode, homes)
+    for (first, copy), count in repeats.items():
+        loaded.notes.append(
+            f"{copy} repeats {count_of(count, 'episode')} of {first}. Each counts once."
+        )
+    return loaded
+
+
+def count_shared(a: Sequence[Episode], b: Sequence[Episode]) -> int:
+    """How many of b's trials are also in a."""
+    by_id = defaultdict(list)
+    for episode in a:
+        by_id[episode.episode_id].append(episode)
+    return sum(any(_same_trial(x, each) for x in by_id.get(each.episode_id, ())) for each in b)
+
+
+def _same_trial(one: Episode, other: Episode) -> bool:
+    """For two episodes of one id, which on simulated time different trials can share."""
+    if _DRIVE(one) != _DRIVE(other):
+        return False
+    taped = "measured" in (one.pose_source, other.pose_source)
+    return taped or (one.ne_m, one.final) == (other.ne_m, other.final)
+
+
+def _more_annotated(one: Episode, other: Episode, homes: tuple[Path, Path]) -> Episode:
+    first, second = _annotations(one), _annotations(other)
+    if first >= second:
+        return one
+    if second > first:
+        return other
+    raise NavmetricsError(
+        f"{homes[0]} and {homes[1]} both hold episode {one.episode_id}, annotated differently. "
+        "Give only one of them, or annotate both alike."
+    )
+
+
+def _annotations(episode: Episode) -> set[tuple[str, object]]:
+    """Those that change a figure."""
+    made = {
+        ("ne_m", episode.ne_m): episode.pose_source == "measured",
+        ("collisions", episode.collisions): Flag.collisions_annotated.name in episode.flags,
+        ("excluded", None): bool(episode.excluded),
+    }
+    return {annotation for annotation, is_made in made.items() if is_made}

@@ -1,0 +1,1 @@
+"""From episodes to figures: the one estimator behind summary, compare, gate and report."""
