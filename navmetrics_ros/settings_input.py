@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+import reprlib
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.parameter_files import ParameterFile
 from navmetrics_ros.settings import PRESET_RADII_M, SPECS, Settings, Spec
+from navmetrics_ros.wording import listed
 from navmetrics_ros.yaml_files import finite_number, read_yaml
 
 if TYPE_CHECKING:
@@ -18,6 +22,9 @@ if TYPE_CHECKING:
 
 NODE_NAME = "navmetrics"
 
+_LOG = logging.getLogger(__name__)
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring, _BRIEF.maxlevel = 100, 2
 _NODE_ONLY = re.compile(
     r"use_sim_time|exclude_reason|start_type_description_service|qos_overrides(\..*)?"
 )
@@ -27,14 +34,10 @@ _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 def make_settings(*layers: Mapping[str, Any]) -> Settings:
     """Settings from layers of raw values. A later layer wins; labels add up."""
-    values: dict[str, Any] = {}
-    labels: dict[str, str] = {}
-    for layer in layers:
-        values |= check_values(layer)
-        labels |= values.pop("labels", {})
+    values = merge_layers(map(check_values, layers))
     if values.get("preset") in PRESET_RADII_M:
         values.setdefault("success_radius", PRESET_RADII_M[values["preset"]])
-    settings = Settings(labels=labels, **values)
+    settings = Settings(**values)
     if settings.ground_truth_topic and settings.ground_truth_frame:
         raise NavmetricsError("Give ground_truth_topic or ground_truth_frame, not both.")
     if settings.ground_truth_to_map and not (
@@ -48,46 +51,55 @@ def make_settings(*layers: Mapping[str, Any]) -> Settings:
     return settings
 
 
+def merge_layers(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Layers of checked values as one. A later layer wins; labels add up."""
+    values: dict[str, Any] = {}
+    labels: dict[str, str] = {}
+    for layer in layers:
+        values |= layer
+        labels |= layer.get("labels", {})
+    return values | ({"labels": labels} if labels else {})
+
+
 def check_values(raw: Mapping[str, Any]) -> dict[str, Any]:
     """Each raw value as its setting's type. None stands for the default and is left out."""
-    values: dict[str, Any] = {}
-    for name, value in raw.items():
-        if name.startswith("labels."):
-            values.setdefault("labels", {})[name.removeprefix("labels.")] = str(value)
-        elif name not in SPECS and not _NODE_ONLY.fullmatch(name):
-            close = get_close_matches(name.lower().replace("-", "_"), SPECS, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "See `navmetrics eval --help`."
-            raise NavmetricsError(f"There is no setting called {name!r}. {hint}")
-        elif name in SPECS and value is not None:
-            try:
-                values[name] = _tidy(name, _PARSERS[SPECS[name].kind](value, SPECS[name]))
-            except ValueError as error:
-                raise NavmetricsError(f"The setting {name} is {value!r}: {error}.") from None
-    return values
+    return merge_layers(_checked(name, value) for name, value in raw.items())
 
 
 def read_settings_file(
-    path: str | Path, *, namespace: str = "", node_name: str = NODE_NAME
+    path: str | Path,
+    *,
+    namespace: str = "",
+    node_name: str = NODE_NAME,
+    find_robots: Callable[[Mapping[str, Any]], Collection[str]] | None = None,
 ) -> dict[str, Any]:
-    """The checked values in a flat YAML file, or in a ROS parameter file's sections for us."""
+    """The checked values in a flat YAML file, or in a ROS parameter file's sections for us.
+
+    If the file has sections for some namespaces only and nothing names one, `find_robots` is
+    asked for the namespaces of the robots that will be scored.
+    """
     path = Path(path).expanduser()
     document = read_yaml(path, what="settings file")
-    sections = dict(_ros_sections(document, ""))
-    ours = [
-        section
-        for pattern, section in sections.items()
-        if any(_matches(pattern, namespace, name) for name in (node_name, NODE_NAME, "eval_node"))
-    ]
-    if sections and not ours:
-        raise NavmetricsError(
-            f"The settings file {path} has sections for {', '.join(sections)} only. "
-            f"Put the settings under `/**:` or `{NODE_NAME}:`, then `ros__parameters:`."
-        )
-    strays = {key: value for key, value in document.items() if not isinstance(value, dict)}
-    values: dict[str, Any] = {}
     try:
-        for section in [strays, *ours] if sections else [document]:
-            values |= check_values({k: _or_none(k, v) for k, v in section.items()})
+        file = ParameterFile(document, (node_name, NODE_NAME, "eval_node"))
+        values = _for_robot(file, namespace)
+        robots = {namespace or values.get("namespace", "")}
+        if robots == {""} and (others := file.namespaced()):
+            if find_robots:
+                robots = set(find_robots(values)) or robots
+            elif file.serves(""):
+                _LOG.warning("%s: %s is not read, as no namespace is given.", path, listed(others))
+        values, *rest = (_for_robot(file, robot) for robot in sorted(robots))
+        if any(each != values for each in rest):
+            raise NavmetricsError(
+                f"Its settings differ between {listed(sorted(each or '/' for each in robots))}. "
+                "Score each robot's bags apart."
+            )
+        if not file.serves(min(robots)):
+            raise NavmetricsError(
+                f"It has sections for {listed(file.patterns)} only. Put the settings under `/**:` "
+                f"or `{NODE_NAME}:`, then `ros__parameters:`, or give the robot's namespace."
+            )
     except NavmetricsError as error:
         raise NavmetricsError(f"{path}: {error}") from None
     return values
@@ -110,26 +122,33 @@ def as_layer(settings: Settings) -> dict[str, Any]:
     }
 
 
+def _checked(name: str, value: Any) -> dict[str, Any]:
+    if name.startswith("labels."):
+        name, value = "labels", {name.removeprefix("labels."): value}
+    if name not in SPECS and not _NODE_ONLY.fullmatch(name):
+        close = get_close_matches(name.lower().replace("-", "_"), SPECS, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "See `navmetrics eval --help`."
+        raise NavmetricsError(f"There is no setting called {_BRIEF.repr(name)}. {hint}")
+    if name not in SPECS or value is None:
+        return {}
+    try:
+        return {name: _tidy(name, _PARSERS[SPECS[name].kind](value, SPECS[name]))}
+    except ValueError as error:
+        raise NavmetricsError(f"The setting {name} is {_BRIEF.repr(value)}: {error}.") from None
+
+
+def _for_robot(file: ParameterFile, namespace: str) -> dict[str, Any]:
+    return merge_layers(
+        _checked(name, _or_none(name, value))
+        for section in file.sections_for(namespace)
+        for name, value in section.items()
+    )
+
+
 def _or_none(name: str, value: object) -> object:
     """YAML's ways of giving no value. Empty text is a value: it switches a topic off."""
     takes_text = name in SPECS and SPECS[name].kind in ("text", "list") and not SPECS[name].choices
     return None if value in ("~", "null") or (value == "" and not takes_text) else value
-
-
-def _ros_sections(node: dict[str, Any], path: str) -> Iterable[tuple[str, dict[str, Any]]]:
-    for key, value in node.items():
-        if key == "ros__parameters":
-            yield path or "/**", value if isinstance(value, dict) else {}
-        elif isinstance(value, dict):
-            yield from _ros_sections(value, f"{path}/{key.strip('/')}")
-
-
-def _matches(pattern: str, namespace: str, name: str) -> bool:
-    """As ROS matches node names, except that a bare name serves in any namespace."""
-    wild = {"**": "(/[^/]+)*", "*": "/[^/]+"}
-    expression = "".join(wild.get(part, "/" + re.escape(part)) for part in pattern.split("/")[1:])
-    full_name = "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
-    return any(re.fullmatch(expression, each) for each in (full_name, f"/{name}"))
 
 
 def _tidy(name: str, value: Any) -> Any:

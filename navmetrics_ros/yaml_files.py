@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,11 @@ MAX_YAML_VALUES = 500_000
 MAX_YAML_DEPTH = 32
 
 
-class _Loader(yaml.BaseLoader):
+# libyaml's parser is ten times as fast, but PyYAML can be built without it.
+_BaseLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class _Loader(_BaseLoader):
     """Leaves every scalar as typed (`no`, `007`, `1e-2`), and refuses a key given twice."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -27,8 +32,14 @@ class _Loader(yaml.BaseLoader):
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
         mapping = super().construct_mapping(node, deep)
-        merged = mapping.pop("<<", None)
-        return {**merged, **mapping} if isinstance(merged, dict) else mapping
+        merged = mapping.pop("<<", [])
+        whole: dict[Any, Any] = {}
+        for part in [*reversed(merged if isinstance(merged, list) else [merged]), mapping]:
+            if not isinstance(part, dict):
+                problem = "`<<` takes a mapping or a list of them"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+            whole |= part
+        return whole
 
 
 def read_yaml(path: Path, *, what: str) -> dict[str, Any]:
@@ -49,6 +60,11 @@ def read_yaml(path: Path, *, what: str) -> dict[str, Any]:
             "Check that it is the right file."
         )
     try:
+        if not _is_within_limits(data):
+            raise NavmetricsError(
+                f"The {what} {path} is over the limit of {MAX_YAML_VALUES:,} values or "
+                f"{MAX_YAML_DEPTH} levels. Check that it is the right file."
+            )
         document = yaml.load(data, Loader=_Loader)
     except yaml.reader.ReaderError as error:
         raise NavmetricsError(
@@ -60,11 +76,8 @@ def read_yaml(path: Path, *, what: str) -> dict[str, Any]:
         raise NavmetricsError(
             f"The {what} {path} is not valid YAML: {error.problem}. Mend line {line}."
         ) from error
-    except RecursionError as error:
-        raise NavmetricsError(_too_complex(path, what)) from error
     if not isinstance(document, dict):
         raise NavmetricsError(f"The {what} {path} holds no `key: value` lines. Check the file.")
-    _check_expansion(document, path, what)
     return document
 
 
@@ -77,22 +90,38 @@ def finite_number(value: Any) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _check_expansion(document: Any, path: Path, what: str) -> None:
-    """Refuse a small file whose aliases unfold into a huge one."""
-    level, total = [document], 0
-    for _ in range(MAX_YAML_DEPTH):
-        groups = [v.values() if isinstance(v, dict) else v for v in level if not isinstance(v, str)]
-        total += sum(len(group) for group in groups)
-        if total > MAX_YAML_VALUES:
-            break
-        level = [value for group in groups for value in group]
-        if not level:
-            return
-    raise NavmetricsError(_too_complex(path, what))
+@dataclass
+class _Collection:
+    """A list or mapping whose end the parser has yet to reach."""
+
+    anchor: str | None
+    is_mapping: bool
+    values_before: int
+    children: int = 0
+    levels: int = 1
 
 
-def _too_complex(path: Path, what: str) -> str:
-    return (
-        f"The {what} {path} is over the limit of {MAX_YAML_VALUES:,} values or "
-        f"{MAX_YAML_DEPTH} levels. Check that it is the right file."
-    )
+def _is_within_limits(data: bytes) -> bool:
+    """Count what the file would unfold into, aliases and merges too, before anything is built."""
+    anchored: dict[str | None, tuple[int, int]] = {}
+    path, total = [_Collection(None, False, 0)], 0
+    for event in yaml.parse(data, Loader=_Loader):
+        levels = 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            path.append(_Collection(event.anchor, isinstance(event, yaml.MappingStartEvent), total))
+            total += 1
+        elif isinstance(event, yaml.NodeEvent | yaml.CollectionEndEvent):
+            if isinstance(event, yaml.CollectionEndEvent):
+                ended = path.pop()
+                levels = ended.levels
+                anchored[ended.anchor] = total - ended.values_before, levels
+            elif isinstance(event, yaml.AliasEvent):
+                values, levels = anchored.get(event.anchor, (1, 0))
+                total += values
+            else:
+                total += not path[-1].is_mapping or path[-1].children % 2
+            path[-1].children += 1
+            path[-1].levels = max(path[-1].levels, levels + 1)
+        if total > MAX_YAML_VALUES or len(path) + levels > MAX_YAML_DEPTH + 1:
+            return False
+    return True

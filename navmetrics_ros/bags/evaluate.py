@@ -10,6 +10,7 @@ from typing import Any
 from navmetrics_ros.bags.ledger import Ledger
 from navmetrics_ros.bags.observing import RecordedRun
 from navmetrics_ros.bags.recording import open_recording
+from navmetrics_ros.bags.robots import robot_finder
 from navmetrics_ros.custom_metrics import load_metrics
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.custom import Metric
@@ -37,7 +38,8 @@ def evaluate(
     Raises NavmetricsError for bad input, and for a recording that holds no episode.
     """
     own = dict(settings.pop("metrics")) if isinstance(settings.get("metrics"), Mapping) else {}
-    stored = read_settings_file(config, namespace=settings.get("namespace", "")) if config else {}
+    namespace, finder = settings.get("namespace", ""), robot_finder([bag], settings)
+    stored = read_settings_file(config, namespace=namespace, find_robots=finder) if config else {}
     checked = make_settings(stored, settings)
     batches = score_recording(Path(bag), checked, metrics=own)
     if not checked.out:

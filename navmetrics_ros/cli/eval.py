@@ -40,7 +40,7 @@ def command(
 
     Each BAG is a bag or a folder tree of bags. Bags that the folder holds already are skipped.
     """
-    settings = settings_from(options)
+    settings = settings_from(options, bags=bags)
     if not settings.out:
         raise NavmetricsError("Say where the results should go, with --out DIR.")
 

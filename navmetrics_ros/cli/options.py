@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -44,14 +45,19 @@ def setting_options(*, without: Collection[str] = ()) -> Callable[[CommandT], Co
     return decorate
 
 
-def settings_from(options: Mapping[str, Any]) -> Settings:
-    """The settings that the flags and the file give."""
+def settings_from(options: Mapping[str, Any], *, bags: Collection[str | Path] = ()) -> Settings:
+    """The settings that the flags and the file give, for the robot in `bags` if there are any."""
     from navmetrics_ros.settings_input import make_settings, read_settings_file
 
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if "config" not in given:
         return make_settings(given)
-    stored = read_settings_file(given.pop("config"), namespace=given.get("namespace", ""))
+    config, finder = given.pop("config"), None
+    if bags:
+        from navmetrics_ros.bags.robots import robot_finder
+
+        finder = robot_finder(bags, given)
+    stored = read_settings_file(config, namespace=given.get("namespace", ""), find_robots=finder)
     return make_settings(stored, given)
 
 

@@ -43,7 +43,7 @@ def run_node(
     node: Node, stop: threading.Event, *, files: Sequence[str], bag: str | None, rate: float
 ) -> None:
     """Score until `stop` is set or the bag ends, then print the summary."""
-    settings = parameters.read_settings(node, files)
+    settings = parameters.read_settings(node, files, bag)
     grid, folder = map_of(settings), ResultsFolder(settings.out, settings)
     outputs = Outputs(node, settings)
     parameters.declare(

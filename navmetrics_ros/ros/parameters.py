@@ -34,11 +34,19 @@ def split_parameter_files(argv: Sequence[str]) -> tuple[list[str], list[str]]:
     return rest, files
 
 
-def read_settings(node: Node, files: Sequence[str]) -> Settings:
+def read_settings(node: Node, files: Sequence[str], bag: str | None = None) -> Settings:
     """The settings from the files and, above them, the node's parameter overrides."""
     overrides = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
     namespace = str(overrides.get("namespace") or node.get_namespace().rstrip("/"))
-    layers = [read_settings_file(f, namespace=namespace, node_name=node.get_name()) for f in files]
+    finder = None
+    if bag:
+        from navmetrics_ros.bags.robots import robot_finder
+
+        finder = robot_finder([bag], overrides)
+    layers = [
+        read_settings_file(file, namespace=namespace, node_name=node.get_name(), find_robots=finder)
+        for file in files
+    ]
     settings = make_settings(*layers, overrides)
     namespace = settings.namespace or node.get_namespace().rstrip("/")
     # Absolute, because the trial runner asks for it from another working directory.
