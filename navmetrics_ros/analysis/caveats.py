@@ -10,9 +10,10 @@ import numpy as np
 
 from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
 from navmetrics_ros.analysis.sides import Pair, Side
+from navmetrics_ros.results.figures.estimate_text import value_text
 from navmetrics_ros.results.figures.estimator import Estimate
 from navmetrics_ros.results.figures.intervals import FEW_ROUTES
-from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.results.figures.measures import MEASURES, SR
 from navmetrics_ros.results.figures.remarks import Remarks, about_sources, about_unknown
 from navmetrics_ros.results.figures.routes import ROUTE_LABEL, labels_with_two_goals
 from navmetrics_ros.scoring.episode import Episode
@@ -99,6 +100,14 @@ def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str])
             f"Only {min(counts)} routes are paired, so the intervals are wide and rough. "
             "More routes help more than more repeats."
         )
+
+
+def about_left_out(sides: Sequence[Side], left_out: Sequence[int]) -> Iterator[str]:
+    """A side's SR over everything it drove, where the table holds only a part."""
+    for side, count in zip(sides, left_out, strict=True):
+        if count:
+            rate = value_text(side.truth.estimate(SR))
+            yield f"{side.name}: over all its {count_of(len(side), 'episode')}, SR is {rate}."
 
 
 def about_methods(study: Study, methods: int) -> Iterator[str]:

@@ -91,11 +91,13 @@ def compare_study(study: Study, *, worst_routes: int = _WORST_ROUTES) -> Compari
     both = zip(study.a.split(count), study.b.split(count), strict=True)
     sides = dict(zip(study.group_names, both, strict=True))
     groups = tuple(_group(name, a, b, study) for name, (a, b) in sides.items())
+    overall = _group(ALL, study.a, study.b, study) if count > 1 else groups[0]
     methods = sum(bool(a and b) for a, b in sides.values())
     comparable = [m for m in MEASURES if m is not COLLISIONS or study.collisions_alike]
     notes = (
         *study.notes,
         *caveats.about_pairing(sides, study.route_names),
+        *caveats.about_left_out([study.a, study.b], overall.left_out),
         *caveats.about_weights([study.a, study.b]),
         *caveats.about_methods(study, methods),
     )
@@ -104,7 +106,7 @@ def compare_study(study: Study, *, worst_routes: int = _WORST_ROUTES) -> Compari
         study.by,
         study.success_radius,
         groups,
-        _group(ALL, study.a, study.b, study) if count > 1 else groups[0],
+        overall,
         {m.key: _agreement(m, groups) for m in comparable if methods > 1},
         _disagreements(Pair.of(study.a, study.b), comparable, study.route_names, worst_routes),
         notes,

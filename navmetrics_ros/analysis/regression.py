@@ -57,10 +57,13 @@ def check_baseline(study: Study, margins: Margins) -> list[Check]:
 
 def _check(study: Study, pair: Pair, measure: Measure, margin: float) -> Check:
     before, now, gap = estimate_gap(pair, measure)
+    flattery = _flattery(study.b, measure, margin)
     if obstacle := _obstacle(study, pair, measure):
         verdict, message = obstacle
     else:
         verdict, reason = _judge(pair, gap, measure, margin)
+        if flattery and verdict is Verdict.PASSED:
+            reason = "."
         change = f"{value_text(gap, signed=True)} {interval_text(gap, signed=True)}".rstrip()
         message = f"It was {value_text(before)} and is {value_text(now)}, so {change}{reason}"
         if len(pair.a) < len(study.a) or len(pair.b) < len(study.b):
@@ -68,10 +71,9 @@ def _check(study: Study, pair: Pair, measure: Measure, margin: float) -> Check:
                 f" That leaves out {count_of(len(study.b) - len(pair.b), 'episode')} of this run "
                 f"and {len(study.a) - len(pair.a):,} of the baseline."
             )
-    if flattery := _flattery(study.b, measure, margin):
-        verdict = verdict if verdict is Verdict.FAILED else Verdict.UNUSABLE
-        message += flattery
-    return Check(f"{measure.name} against the baseline", verdict, message, gap.doubts)
+    if flattery and verdict is not Verdict.FAILED:
+        verdict = Verdict.UNUSABLE
+    return Check(f"{measure.name} against the baseline", verdict, message + flattery, gap.doubts)
 
 
 def _obstacle(study: Study, pair: Pair, measure: Measure) -> tuple[Verdict, str] | None:
@@ -80,6 +82,12 @@ def _obstacle(study: Study, pair: Pair, measure: Measure) -> tuple[Verdict, str]
         return verdict, "It could not be measured in the baseline."
     if not (pair.has_gap and pair.b.known(measure).any()):
         return Verdict.UNUSABLE, "The baseline has it, but it could not be measured in this run."
+    shared, driven = (len(np.unique(side.routes)) for side in (pair.b, study.b))
+    if measure is SR and 2 * shared < driven:
+        return Verdict.UNUSABLE, (
+            f"The baseline has only {shared:,} of this run's {driven:,} routes. Give one that "
+            "drove at least half of them."
+        )
     if measure is COLLISIONS and not study.collisions_alike:
         return Verdict.UNUSABLE, "Laser estimates cannot be held against sensed contacts."
     return None

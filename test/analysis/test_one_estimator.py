@@ -110,6 +110,13 @@ def test_one_forgotten_tape_measurement_hides_no_failure(baseline):
     assert result.checks[0].verdict.name != "PASSED"
 
 
+def test_a_baseline_of_the_one_good_route_passes_nothing():
+    baseline = routes(1, pose_source="ground_truth", ne_estimated_m=0.1) * 40
+    run = [on_route(0), *routes(30, **TAPED)[1:]]
+    assert gate(run, baseline=baseline).exit_code == 2
+    assert "real: over all its 30 episodes, SR is 0.03." in compare(baseline, run).notes
+
+
 def test_beliefs_pass_the_gate_when_the_truth_is_within_the_margin():
     run = routes(30, ne_m=0.15, ne_estimated_m=0.1, pose_source="scan")
     assert gate(run, baseline=routes(30)).exit_code == 2

@@ -48,6 +48,11 @@ def test_the_ends_for_skewed_values_solve_halls_equation():
     assert x + skew * x**2 / 3 + skew**2 * x**3 / 27 + skew / 6 == approx([t, -t])
 
 
+def test_a_score_is_never_less_certain_than_a_rate():
+    summary = summarise([*[episode()] * 7, episode(ne_m=2.0)])
+    assert summary["spl_ci95"][0] == approx(wilson(7 * 0.8, 8)[0])
+
+
 def test_equal_values_give_no_false_certainty():
     summary = summarise([episode(ne_m=1.0, collisions=0)] * 5)
     assert summary["spl_ci95"] == summary["sr_ci95"] == approx([0, 0.4345], abs=1e-4)

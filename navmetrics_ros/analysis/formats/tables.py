@@ -124,8 +124,8 @@ def verdict(comparison: Comparison) -> str:
     for name, true in zip(comparison.names, (overall.true_a, overall.true_b), strict=True):
         if true:
             return (
-                f"The true SR in {name} is {value_text(true[SR.key])}, but the other side has no "
-                f"truth, so only beliefs are compared. {_about_gaps(comparison)}"
+                f"By the truth wherever it is known, SR in {name} is {value_text(true[SR.key])}. "
+                f"The other side has none, so only beliefs are compared. {_about_gaps(comparison)}"
             )
     return _about_gaps(comparison)
 

@@ -1,4 +1,4 @@
-"""A comparison for the terminal: one block a group, which fits 80 columns."""
+"""A comparison for the terminal: one block a group."""
 
 from __future__ import annotations
 

@@ -108,5 +108,5 @@ def _legend(figure: Any) -> None:
         handles, names = axes.get_legend_handles_labels()
         entries.update(zip(names, handles, strict=True))
     # An empty title makes room, since older layouts do not see a figure's legend.
-    figure.suptitle(" \n ")
+    figure.suptitle("\n".join(" " * math.ceil(len(entries) / 4)))
     figure.legend(list(entries.values()), list(entries), loc="upper center", ncol=4)

@@ -95,6 +95,8 @@ def _headline(report: Report) -> str:
     if len(report.runs) > 2:
         return f"{len(report.runs)} runs, side by side."
     rates = [f"{value_text(run.figures[SR.key])} in {run.name}" for run in report.runs]
+    if report.comparison and any(report.comparison.overall.left_out):
+        return f"On shared routes, SR is {wording.listed(rates)}."
     return f"The success rate is {wording.listed(rates)}."
 
 

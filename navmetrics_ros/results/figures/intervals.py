@@ -66,7 +66,11 @@ def mean_interval(spread: Spread, episodes: int, measure: Measure) -> Interval:
     unseen = _unseen_share(spread, episodes, measure)
     headroom = 1.0 - mean if measure.share else 1.0
     low, high = _hull((mean * (1 - unseen), mean + unseen * headroom), _skewed(spread))
-    return max(low, 0.0), min(high, 1.0) if measure.share else high
+    if not measure.share:
+        return max(low, 0.0), high
+    # Nothing between 0 and 1 scatters more than a yes or no with the same mean.
+    widest = wilson(mean * spread.units, spread.units)
+    return max(low, widest[0]), min(high, widest[1])
 
 
 def difference_interval(
