@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,14 @@ from navmetrics_ros.bags.ledger import Ledger
 from navmetrics_ros.bags.observing import RecordedRun
 from navmetrics_ros.bags.recording import open_recording
 from navmetrics_ros.bags.robots import robot_finder
-from navmetrics_ros.custom_metrics import load_metrics
+from navmetrics_ros.custom_metrics import guarded, load_metrics
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.custom import Metric
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.fallback import score_or_keep
 from navmetrics_ros.scoring.reference import AnswerBook
-from navmetrics_ros.scoring.scorer import Scored, score
+from navmetrics_ros.scoring.scorer import Scored
 from navmetrics_ros.scoring.series import NEVER, SECOND
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
@@ -45,11 +48,10 @@ def evaluate(
     if not checked.out:
         return [each.episode for batch in batches for each in batch]
     ledger = Ledger(checked)
-    entry = ledger.entry(Path(bag), checked)
-    ledger.check(entry)
-    scored = [each for batch in batches for each in batch]
-    ledger.store(entry, checked, [scored])
-    return [each.episode for each in scored]
+    with closing(ledger.folder):
+        entry, _ = ledger.entry(Path(bag), checked)
+        ledger.check(entry)
+        return [each.scored.episode for each in ledger.store(entry, checked, batches)]
 
 
 def score_recording(
@@ -60,7 +62,7 @@ def score_recording(
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> Iterator[list[Scored]]:
     """The episodes of a recording, a few at a time, so that memory stays flat."""
-    grid, metrics = map_of(settings), {**load_metrics(settings.metrics), **(metrics or {})}
+    grid, metrics = map_of(settings), guarded({**load_metrics(settings.metrics), **(metrics or {})})
     with open_recording(path) as recording:
         run = RecordedRun(recording, settings)
         evaluator, answers = Evaluator(run.settings, grid=grid), AnswerBook(settings)
@@ -72,8 +74,8 @@ def score_recording(
             scored = []
             while waiting and waiting[0].end_arrival + wait <= until:
                 trip = waiting.popleft()
-                answer = answers.find(trip, until=trip.end_arrival + wait)
-                scored.append(score(trip, settings, answer=answer, metrics=metrics))
+                answer = partial(answers.find, trip, until=trip.end_arrival + wait)
+                scored.append(score_or_keep(trip, settings, answer=answer, metrics=metrics))
             answers.forget_old()
             if scored:
                 found = True
@@ -88,8 +90,13 @@ def _trips(
     answers: AnswerBook,
     on_progress: Callable[[float], None],
 ) -> Iterator[tuple[list[Trip], int]]:
-    for step in run.steps():
-        answers.notice(step.observations)
-        yield evaluator.feed(step.observations, step.until), step.until
-        on_progress(step.progress)
-    yield evaluator.finish(), NEVER
+    try:
+        for step in run.steps():
+            answers.notice(step.observations)
+            yield evaluator.feed(step.observations, step.until), step.until
+            on_progress(step.progress)
+        yield evaluator.finish(), NEVER
+    except Exception:
+        # Episodes that have ended need wait no longer for the planner's answer.
+        yield [], NEVER
+        raise

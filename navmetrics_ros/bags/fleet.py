@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
+from typing import Any, Protocol
 
 from navmetrics_ros.bags.evaluate import score_recording
 from navmetrics_ros.bags.ledger import Entry, Ledger
 from navmetrics_ros.bags.path_labels import PathPattern
+from navmetrics_ros.bags.processes import ProcessPool, WorkerDiedError
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.scoring.scorer import Scored
 from navmetrics_ros.settings import Settings
@@ -30,16 +31,23 @@ class Outcome:
 
     path: Path
     added: int = 0
+    duplicates: int = 0
     skipped: bool = False
     error: str | None = None
+    entry: Entry | None = None
+
+
+class _Promise(Protocol):
+    def result(self) -> Any: ...
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Somewhere to run jobs, and how many to keep handed out."""
+    """Somewhere to run jobs, how many to keep handed out, and how to stop them at once."""
 
-    executor: Executor
+    submit: Callable[..., _Promise]
     window: int
+    abort: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class _Answer:
 
 
 @contextmanager
-def workers(*, jobs: int, scheduler: str | None) -> Iterator[Workers | None]:
+def workers(*, jobs: int, scheduler: str | None, scratch: str) -> Iterator[Workers | None]:
     """A Dask cluster, a pool of processes, or for one job nothing."""
     if scheduler:
         try:
@@ -67,16 +75,10 @@ def workers(*, jobs: int, scheduler: str | None) -> Iterator[Workers | None]:
             ) from error
         with client:
             threads = sum(client.nthreads().values())
-            yield Workers(client.get_executor(pure=False), 4 * max(threads, 2))
+            yield Workers(client.get_executor(pure=False).submit, 4 * max(threads, 2))
     elif jobs > 1:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        pool = ProcessPoolExecutor(jobs, mp_context=get_context("spawn"))
-        try:
-            yield Workers(pool, 4 * jobs)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with closing(ProcessPool(jobs, scratch)) as pool:
+            yield Workers(pool.submit, 4 * jobs, pool.close)
     else:
         yield None
 
@@ -99,14 +101,14 @@ def score_fleet(
                 if pattern
                 else settings
             )
-            entry = ledger.entry(path, own)
-            if ledger.is_done(entry):
-                pending.append(partial(Outcome, path, skipped=True))
+            entry, own = ledger.entry(path, own)
+            if ledger.done_as(entry):
+                pending.append(
+                    partial(_store, path, entry, own, ledger, score_recording(path, own))
+                )
             else:
                 batches = (
-                    _collect(
-                        pool.executor.submit(_score_elsewhere, path.absolute(), _absolute(own))
-                    )
+                    _collect(pool.submit(_score_elsewhere, path.absolute(), _absolute(own)))
                     if pool
                     else score_recording(path, own, on_progress=on_progress)
                 )
@@ -124,22 +126,36 @@ def _store(
 ) -> Outcome:
     try:
         # A copy of this recording may have been stored since it was handed out.
-        if ledger.is_done(entry):
-            return Outcome(path, skipped=True)
-        return Outcome(path, added=ledger.store(entry, settings, batches))
+        if known := ledger.done_as(entry):
+            if Path(known).resolve() != path.resolve():
+                _LOG.info("%s is skipped: it is the same recording as %s.", path, known)
+            return Outcome(path, skipped=True, entry=entry)
+        kinds = Counter(each.kind for each in ledger.store(entry, settings, batches))
+        added, duplicates = kinds["new"] + kinds["restored"], kinds["duplicate"]
+        return Outcome(path, added=added, duplicates=duplicates, entry=entry)
+    except WorkerDiedError as error:
+        return Outcome(
+            path,
+            error=f"{path} could not be scored: {error}. If memory ran out, use fewer --jobs. "
+            "Run the command again to score what is missing.",
+        )
     except NavmetricsError as error:
         return Outcome(path, error=str(error))
     except Exception as error:  # One bag must not cost the others.
         _LOG.debug("Scoring %s failed.", path, exc_info=True)
-        return Outcome(path, error=f"{path} could not be scored: {error!r}. Please report this.")
+        return Outcome(path, error=_internal_error(path, error))
+
+
+def _internal_error(path: Path, error: Exception) -> str:
+    return f"{path} could not be scored: {error!r}. Please report this."
 
 
 def _absolute(settings: Settings) -> Settings:
     return replace(settings, map=str(Path(settings.map).absolute())) if settings.map else settings
 
 
-def _collect(future: Future[_Answer]) -> Iterator[list[Scored]]:
-    answer = future.result()
+def _collect(future: _Promise) -> Iterator[list[Scored]]:
+    answer: _Answer = future.result()
     for level, message in answer.messages:
         _LOG.log(level, "%s", message)
     if answer.scored:
@@ -162,6 +178,8 @@ def _score_elsewhere(path: Path, settings: Settings) -> _Answer:
             scored += batch
     except NavmetricsError as error:
         failure = error
+    except Exception as error:  # The episodes before it are sent all the same.
+        failure = NavmetricsError(_internal_error(path, error))
     finally:
         logger.removeHandler(log)
     return _Answer(scored, [(each.levelno, each.getMessage()) for each in log.buffer], failure)

@@ -39,8 +39,9 @@ def command(
     """
     from navmetrics_ros.results import annotation_table, text
     from navmetrics_ros.results.annotations import Annotation
+    from navmetrics_ros.results.cells import parse_distance_m
     from navmetrics_ros.results.folder import ResultsFolder
-    from navmetrics_ros.results.reading import load_results, results_folder
+    from navmetrics_ros.results.reading import load_history, load_results, results_folder
 
     says_something = include or any(each is not None for each in (ne, collisions, note, exclude))
     if not (episode and says_something and not table) and not (
@@ -53,12 +54,12 @@ def command(
         raise NavmetricsError("Give --exclude with a reason, or --include, and not both.")
     episodes = load_results(folder)
     if table:
-        annotations = annotation_table.read_annotations(table, episodes)
+        annotations = annotation_table.read_annotations(table, episodes, load_history(folder))
     else:
         annotations = [
             Annotation(
                 annotation_table.find_episode(episode or "", episodes).episode_id,
-                ne_m=None if ne is None else annotation_table.parse_distance_m(ne),
+                ne_m=None if ne is None else parse_distance_m(ne),
                 collisions=collisions,
                 note=note,
                 excluded="" if include else exclude,

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from navmetrics_ros.cli.interrupts import stopping_at_once
 from navmetrics_ros.cli.options import setting_options, settings_from
 from navmetrics_ros.cli.summary import MOST_ROWS
 from navmetrics_ros.errors import NavmetricsError
 
 if TYPE_CHECKING:
     from navmetrics_ros.bags.fleet import Outcome
-    from navmetrics_ros.results.folder import ResultsFolder
+    from navmetrics_ros.bags.ledger import Ledger
+    from navmetrics_ros.results.rescoring import Revision
 
 
 @click.command()
@@ -29,17 +31,35 @@ if TYPE_CHECKING:
 )
 @click.option("--jobs", "-j", type=click.IntRange(min=1), default=1, help="Bags to score at once.")
 @click.option("--scheduler", metavar="ADDRESS", help="Score the bags on this Dask cluster.")
-def command(
-    bags: tuple[Path, ...],
-    path_labels: str | None,
-    jobs: int,
-    scheduler: str | None,
-    **options: Any,
-) -> None:
+@click.option(
+    "--rescore",
+    is_flag=True,
+    help="Score bags that the folder holds again. Annotations and the earlier record are kept.",
+)
+def command(rescore: bool, **options: Any) -> None:
     """Score recordings into a results folder.
 
     Each BAG is a bag or a folder tree of bags. Bags that the folder holds already are skipped.
     """
+    advice = "start again" if rescore else "go on"
+    with (
+        stopping_at_once(f"Stopped. Run the same command to {advice}.") as cleanups,
+        _scratch_folder(cleanups) as scratch,
+    ):
+        _evaluate(cleanups, scratch, rescore=rescore, **options)
+
+
+def _evaluate(
+    cleanups: list[Callable[[], object]],
+    scratch: str,
+    *,
+    bags: tuple[Path, ...],
+    path_labels: str | None,
+    jobs: int,
+    scheduler: str | None,
+    rescore: bool,
+    **options: Any,
+) -> None:
     settings = settings_from(options, bags=bags)
     if not settings.out:
         raise NavmetricsError("Say where the results should go, with --out DIR.")
@@ -52,50 +72,85 @@ def command(
 
     load_metrics(settings.metrics)
     pattern = PathPattern(path_labels) if path_labels else None
-    paths, ledger = find_recordings(bags), Ledger(settings)
+    paths, ledger = find_recordings(bags), Ledger(settings, rescore=rescore)
     outcomes: list[Outcome] = []
-    with (
-        fleet.workers(jobs=min(jobs, len(paths)), scheduler=scheduler) as pool,
-        _progress_bar(len(paths)) as show,
-    ):
-        for outcome in fleet.score_fleet(
-            paths,
-            settings,
-            ledger,
-            pattern=pattern,
-            pool=pool,
-            on_progress=lambda fraction: show(len(outcomes) + fraction),
+    with closing(ledger.folder):
+        with (
+            fleet.workers(jobs=min(jobs, len(paths)), scheduler=scheduler, scratch=scratch) as pool,
+            _progress_bar(len(paths)) as show,
         ):
-            outcomes.append(outcome)
-            show(len(outcomes))
-            if outcome.error and len(paths) > 1:
-                print(f"Not scored: {outcome.error}", file=sys.stderr)
-    _conclude(outcomes, ledger.folder)
+            cleanups += [pool.abort] if pool else []
+            for outcome in fleet.score_fleet(
+                paths,
+                settings,
+                ledger,
+                pattern=pattern,
+                pool=pool,
+                on_progress=lambda fraction: show(len(outcomes) + fraction),
+            ):
+                outcomes.append(outcome)
+                show(len(outcomes))
+                if outcome.error and len(paths) > 1:
+                    print(f"Not scored: {outcome.error}", file=sys.stderr)
+        _conclude(outcomes, ledger)
 
 
-def _conclude(outcomes: list[Outcome], folder: ResultsFolder) -> None:
+def _conclude(outcomes: list[Outcome], ledger: Ledger) -> None:
     from navmetrics_ros.results import text
     from navmetrics_ros.results.reading import load_results
+    from navmetrics_ros.wording import count_of
 
+    revision, folder = ledger.finish(), ledger.folder
     failed = [outcome for outcome in outcomes if outcome.error]
     if len(failed) < len(outcomes):
         console = text.plain_console()
         if len(folder) <= MOST_ROWS:
             text.print_episodes(console, load_results(folder.path))
         text.print_summary(console, folder.summary(), title=str(folder.path))
-        added, skipped = (
-            sum(each.added for each in outcomes),
-            sum(each.skipped for each in outcomes),
-        )
-        scored = len(outcomes) - len(failed) - skipped
-        already = f" Bags scored already: {skipped}." if skipped else ""
-        click.echo(f"New episodes: {added}. Bags scored: {scored}.{already}")
+        click.echo(_tally(outcomes, revision))
     if failed:
         raise NavmetricsError(
             failed[0].error
             if len(outcomes) == 1
             else f"{len(failed)} of {len(outcomes)} bags could not be scored; see above."
         )
+    if count := sum(ledger.failures(each.entry) for each in outcomes if each.entry):
+        raise NavmetricsError(
+            f"An internal error struck {count_of(count, 'episode')}, stored with the flag "
+            "scoring_failed. Please report it; --rescore tries again."
+        )
+
+
+def _tally(outcomes: list[Outcome], revision: Revision | None) -> str:
+    kinds = [each.kind for each in revision.stored] if revision else []
+    again = kinds.count("again") + kinds.count("duplicate")
+    added = sum(each.added for each in outcomes) + len(kinds) - again
+    scored = sum(not (each.error or each.skipped) for each in outcomes)
+    others = {
+        "Bags scored already": sum(each.skipped for each in outcomes),
+        "Duplicate episodes skipped": sum(each.duplicates for each in outcomes),
+        "Episodes scored again": again,
+        "Episodes withdrawn": revision and len(revision.withdrawn),
+        "The earlier record": revision and revision.earlier,
+    }
+    rest = "".join(f" {name}: {value}." for name, value in others.items() if value)
+    return f"New episodes: {added}. Bags scored: {scored}.{rest}"
+
+
+@contextmanager
+def _scratch_folder(cleanups: list[Callable[[], object]]) -> Iterator[str]:
+    """One home for all temporary files, such as unpacked bags, so that none is left behind."""
+    import shutil
+    import tempfile
+
+    before = tempfile.tempdir
+    with tempfile.TemporaryDirectory(prefix="navmetrics-", ignore_cleanup_errors=True) as scratch:
+        cleanups.append(lambda: shutil.rmtree(scratch))
+        tempfile.tempdir = scratch
+        try:
+            yield scratch
+        finally:
+            tempfile.tempdir = before
 
 
 @contextmanager

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
-import logging
-import os
-import sys
-from importlib import import_module
-from typing import Any
+INTERRUPTED = 130
 
-import click
+try:
+    import atexit
+    import gc
+    import logging
+    import os
+    import signal
+    import sys
+    from importlib import import_module
+    from typing import Any
 
-from navmetrics_ros import __version__
-from navmetrics_ros.errors import NavmetricsError
+    import click
+
+    from navmetrics_ros import __version__
+    from navmetrics_ros.errors import NavmetricsError
+except KeyboardInterrupt:
+    raise SystemExit(INTERRUPTED) from None
 
 COMMANDS = (
     "eval",
@@ -49,6 +55,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except NavmetricsError as error:
             raise _BadInput(str(error)) from error
+        except KeyboardInterrupt:
+            # click would exit with 1, which says that a gate failed.
+            click.echo("\nStopped.", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 class _Messages(logging.Handler):
@@ -81,6 +91,7 @@ def main() -> None:
     # Imports and episodes are many objects that stay, and searching them for cycles is wasted.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    atexit.register(signal.signal, signal.SIGINT, signal.SIG_DFL)
     logger = logging.getLogger("navmetrics_ros")
     _MESSAGES.last_remark = ""
     logger.addHandler(_MESSAGES)

@@ -12,8 +12,11 @@ from pathlib import Path
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.annotations import Annotation
-from navmetrics_ros.results.cells import csv_cell
+from navmetrics_ros.results.cells import BLANK, parse_distance_m
+from navmetrics_ros.results.table import Columns
+from navmetrics_ros.results.table_edits import edited_cells, is_copied_ne
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.wording import listed
 
 MAX_CSV_BYTES = 64 * 2**20
 
@@ -26,11 +29,8 @@ _COLUMNS = {
     "excluded": ("exclude", "excluded"),
 }
 _NAMES = {alias: column for column, aliases in _COLUMNS.items() for alias in aliases}
-_BLANK = ("", "-", "n/a", "na", "null", "none")
 _NO, _YES = ("no", "false", "0", "n"), ("yes", "true", "1", "y", "x")
-_UNITS_M = {"": 1.0, "m": 1.0, "cm": 0.01, "mm": 0.001}
 _SHORTEST_PREFIX = 6
-_UNMEASURABLE_DIGITS = 4
 
 
 def find_episode(name: str, episodes: Sequence[Episode]) -> Episode:
@@ -53,25 +53,22 @@ def find_episode(name: str, episodes: Sequence[Episode]) -> Episode:
     return found[0]
 
 
-def parse_distance_m(text: str) -> float:
-    """A distance in metres, or with m, cm or mm after it; a decimal comma will do."""
-    found = re.fullmatch(
-        r"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*([cm]?m)?", text.strip().lower()
-    )
-    if not found:
-        raise NavmetricsError(f"{text!r} is no distance. Give metres, such as 0.18, or 18 cm.")
-    return float(found[1].replace(",", ".")) * _UNITS_M[found[2] or ""]
-
-
-def read_annotations(path: Path, episodes: Sequence[Episode]) -> list[Annotation]:
-    """Every row of a CSV file, or an error that names the line."""
+def read_annotations(
+    path: Path, episodes: Sequence[Episode], history: Mapping[str, Sequence[Episode]]
+) -> list[Annotation]:
+    """Every row of a CSV file, or an error that names the line. `history` has each episode's
+    states, by which the edits in a copy of episodes.csv are told from its age."""
     rows, header, header_line = _read_rows(path)
-    columns = _match_columns(header, path)
-    is_our_table = "pose_source" in header
+    names = [cell.strip() for cell in header]
+    ours = {*names} & {*Columns((), ()).names()} - {*_COLUMNS, "episode_id", "goal_id"}
+    is_our_table = "pose_source" in names or ("episode_id" in names and len(ours) > 1)
+    columns = _match_columns(header, path, is_our_table=is_our_table)
+    fixed = {name: at for at, name in enumerate(names) if name and at not in columns.values()}
     by_id = {episode.episode_id: episode for episode in episodes}
     annotations: dict[str, Annotation] = {}
+    unread: set[str] = set()
     for line, row in enumerate(rows, header_line + 1):
-        cells = {name: row[index].strip() for name, index in columns.items() if index < len(row)}
+        cells = _cells(row, columns)
         if not any(cell.strip() for cell in row) or row == header or row[0].startswith("#"):
             continue
         try:
@@ -79,12 +76,25 @@ def read_annotations(path: Path, episodes: Sequence[Episode]) -> list[Annotation
                 raise NavmetricsError("It has more cells than the header. Quote text with commas.")
             name = cells.pop("episode", "")
             episode = by_id.get(name) or find_episode(name, episodes)
-            annotation = _annotation(episode, _changed(cells, episode) if is_our_table else cells)
+            states = history[episode.episode_id]
+            if is_our_table:
+                cells = edited_cells(cells, _cells(row, fixed), states, unread)
+            elif is_copied_ne(cells.get("ne_m", ""), states):
+                del cells["ne_m"]
+            annotation = _annotation(episode, cells, blank_clears=is_our_table)
             if annotations.setdefault(episode.episode_id, annotation) != annotation:
                 raise NavmetricsError(f"An earlier line says otherwise of {name}. Keep one.")
         except NavmetricsError as error:
             raise NavmetricsError(f"{path}, line {line}: {error} Nothing was changed.") from None
+    if unread:
+        _LOG.warning(
+            "%s differs from the record in %s, which is not read.", path, listed(sorted(unread))
+        )
     return [each for each in annotations.values() if each != Annotation(each.episode_id)]
+
+
+def _cells(row: list[str], columns: Mapping[str, int]) -> dict[str, str]:
+    return {name: row[index].strip() for name, index in columns.items() if index < len(row)}
 
 
 def _read_rows(path: Path) -> tuple[list[list[str]], list[str], int]:
@@ -115,13 +125,13 @@ def _plain(name: str) -> str:
     return re.sub(r"[^a-z#]", "", name.lower())
 
 
-def _match_columns(header: list[str], path: Path) -> dict[str, int]:
+def _match_columns(header: list[str], path: Path, *, is_our_table: bool) -> dict[str, int]:
     columns: dict[str, int] = {}
     for index, cell in enumerate(header):
         name = _NAMES.get(_plain(cell))
         if name in columns and name != "episode":
             raise NavmetricsError(f"{path} has two columns for {name}. Keep one.")
-        if name is None and "pose_source" not in header:
+        if name is None and not is_our_table:
             if close := get_close_matches(_plain(cell), _NAMES, n=1, cutoff=0.7):
                 raise NavmetricsError(
                     f"{path} has a column {cell!r}. Call it {_NAMES[close[0]]} if that is what it "
@@ -134,30 +144,14 @@ def _match_columns(header: list[str], path: Path) -> dict[str, int]:
     return columns
 
 
-def _changed(cells: Mapping[str, str], episode: Episode) -> dict[str, str]:
-    """In an edited copy of episodes.csv, only the cells that were edited are annotations."""
-    changed = {}
-    for name, cell in cells.items():
-        stored = getattr(episode, name)
-        if isinstance(stored, int | float) and cell.lower() not in _BLANK:
-            digits, off = (
-                len(re.split(r"[.,]", cell + ".")[1]),
-                abs(parse_distance_m(cell) - stored),
-            )
-            if off <= max(1e-9, 0.5001 * 10**-digits * (digits >= _UNMEASURABLE_DIGITS)):
-                continue
-            if cell[-1].isdigit() and digits and off <= 0.5001 * 10**-digits:
-                raise NavmetricsError(
-                    f"{cell} may be the stored {stored:.4f} rounded. If it was measured, write "
-                    f"'{cell} m'."
-                )
-        if cell != csv_cell(stored):
-            changed[name] = cell
-    return changed
-
-
-def _annotation(episode: Episode, cells: Mapping[str, str]) -> Annotation:
-    given = {name: cell for name, cell in cells.items() if cell.lower() not in _BLANK}
+def _annotation(episode: Episode, cells: Mapping[str, str], *, blank_clears: bool) -> Annotation:
+    given = {name: cell for name, cell in cells.items() if cell.lower() not in BLANK}
+    cleared = dict.fromkeys(cells.keys() - given.keys() if blank_clears else (), "")
+    if numbers := cleared.keys() & {"ne_m", "collisions"}:
+        raise NavmetricsError(
+            f"{min(numbers)} was emptied, but it cannot be made unknown. Put it back, or exclude "
+            "the episode."
+        )
     count = re.fullmatch(r"(\d{1,6})([.,]0+)?", given.get("collisions", "0"))
     if not count:
         raise NavmetricsError(
@@ -168,10 +162,12 @@ def _annotation(episode: Episode, cells: Mapping[str, str]) -> Annotation:
         raise NavmetricsError(
             f"The exclude column says {reason!r}. Write the reason there instead."
         )
+    reason = None if reason and reason.lower() in _NO else reason
+    lifts = blank_clears and "excluded" in cells and episode.excluded
     return Annotation(
         episode.episode_id,
         ne_m=parse_distance_m(given["ne_m"]) if "ne_m" in given else None,
         collisions=int(count[1]) if "collisions" in given else None,
-        note=given.get("note"),
-        excluded=None if reason is None or reason.lower() in _NO else reason,
+        note=given.get("note", cleared.get("note")),
+        excluded=reason or ("" if lifts else None),
     )

@@ -9,6 +9,8 @@ from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
 
+_TRUE_POSES = ("ground_truth", "scan", "measured")
+
 
 @dataclass(frozen=True)
 class Annotation:
@@ -30,17 +32,19 @@ class Annotation:
 def apply_annotation(episode: Episode, annotation: Annotation) -> Episode:
     """The episode as annotated, with its scores derived again."""
     changes: dict[str, Any] = {}
+    flags = set(episode.flags)
     if annotation.ne_m is not None:
         # A tape runs through free space, so it measures the geodesic too.
         changes.update(ne_m=annotation.ne_m, ne_geodesic_m=annotation.ne_m, pose_source="measured")
-        if episode.pose_source not in ("ground_truth", "measured"):
+        if episode.pose_source not in _TRUE_POSES and episode.ne_estimated_m is None:
             changes["ne_estimated_m"] = episode.ne_m
+        flags -= {Flag.scan_undecided.name, Flag.scan_contradicts.name}
     if annotation.collisions is not None:
-        outdated = {Flag.no_contact_sensor.name, Flag.collisions_estimated.name}
-        flags = {*episode.flags, Flag.collisions_annotated.name} - outdated
-        changes.update(collisions=annotation.collisions, flags=tuple(flags))
+        changes["collisions"] = annotation.collisions
+        flags -= {Flag.no_contact_sensor.name, Flag.collisions_estimated.name}
+        flags.add(Flag.collisions_annotated.name)
     if annotation.note is not None:
         changes["note"] = annotation.note or None
     if annotation.excluded is not None:
         changes["excluded"] = annotation.excluded or None
-    return rescore(episode, **changes)
+    return rescore(episode, flags=tuple(flags), **changes)

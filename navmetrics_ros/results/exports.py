@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from navmetrics_ros.results import layout
+from navmetrics_ros.results.journal import replace_file
 from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.results.table import Columns
 from navmetrics_ros.scoring.episode import Episode
@@ -39,9 +40,9 @@ class Exports:
                 names = (self._folder / f"episodes.edited-{number}.csv" for number in count(1))
                 kept = self._table.rename(next(name for name in names if not name.exists()))
                 _LOG.warning("%s had been edited. It is kept as %s.", self._table, kept.name)
-            _replace(self._table, table)
+            replace_file(self._table, table)
         elif not self._table.exists():
-            _replace(self._table, table)
+            replace_file(self._table, table)
         self._finish()
 
     def append(self, episodes: list[Episode]) -> bool:
@@ -59,9 +60,9 @@ class Exports:
 
     def _finish(self) -> None:
         self._written = self._stamp()
-        _replace(self._folder / layout.TABLE_STAMP, str(self._written).encode())
+        replace_file(self._folder / layout.TABLE_STAMP, str(self._written).encode())
         text = json.dumps(self.summary(), indent=2, allow_nan=False) + "\n"
-        _replace(self._folder / layout.SUMMARY, text.encode())
+        replace_file(self._folder / layout.SUMMARY, text.encode())
 
     def _is_ours(self, found: bytes, table: bytes) -> bool:
         stamp = self._folder / layout.TABLE_STAMP
@@ -74,12 +75,3 @@ class Exports:
             return None
         status = self._table.stat()
         return status.st_size, status.st_mtime_ns
-
-
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

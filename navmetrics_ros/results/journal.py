@@ -19,6 +19,24 @@ def to_json(value: Mapping[str, Any]) -> str:
     return json.dumps(value, allow_nan=False, separators=(",", ":"))
 
 
+def replace_file(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """A reader finds the old content or the new. If `durable`, so it is after a power cut."""
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with draft.open("wb") as stream:
+            stream.write(data)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _lines(records: Iterable[Mapping[str, Any]]) -> bytes:
+    return "".join(to_json(record) + "\n" for record in records).encode()
+
+
 class Journal:
     """Remembers how far it has read, so that following a long file costs only its new lines."""
 
@@ -26,6 +44,12 @@ class Journal:
         self.path = path
         self._offset = 0
         self._lines = 0
+        self._number = 0
+
+    @property
+    def place(self) -> str:
+        """The file and line of the record that was read last."""
+        return f"{self.path}, line {self._number}"
 
     def read_new(self) -> Iterator[dict[str, Any]]:
         """The records added since the last call. A torn line is reported and passed over."""
@@ -34,9 +58,9 @@ class Journal:
                 stream.seek(self._offset)
                 for line in stream:
                     self._offset += len(line)
-                    number = self._lines + 1
+                    self._number = self._lines + 1
                     self._lines += line.endswith(b"\n")
-                    if record := self._parse(line, number):
+                    if record := self._parse(line, self._number):
                         yield record
         except FileNotFoundError:
             return
@@ -47,7 +71,7 @@ class Journal:
 
     def append(self, records: Iterable[Mapping[str, Any]]) -> None:
         """Put records on disk, all or none. The caller holds the folder's lock."""
-        data = "".join(to_json(record) + "\n" for record in records).encode()
+        data = _lines(records)
         with self.path.open("a+b", buffering=0) as stream:
             size = stream.seek(0, os.SEEK_END)
             if size:
@@ -63,12 +87,16 @@ class Journal:
                 stream.truncate(size)
                 raise
 
+    def rewrite(self, records: Iterable[Mapping[str, Any]]) -> None:
+        """Replace the file at one stroke. The caller holds the folder's lock."""
+        replace_file(self.path, _lines(records), durable=True)
+
     def _parse(self, line: bytes, number: int) -> dict[str, Any] | None:
         if line.isspace():
             return None
         try:
             record = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
             _LOG.warning("Line %d of %s is torn or damaged and is passed over.", number, self.path)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from navmetrics_ros.results.cells import csv_cell
 from navmetrics_ros.scoring.episode import Episode
 
-_POSES = ("start", "goal", "final")
+_POSES = ("start", "goal", "final", "final_estimated")
 _NESTED = ("labels", "custom", "collision_events", "flags", *_POSES)
 _PLAIN = [each.name for each in fields(Episode) if each.name not in _NESTED]
 
@@ -33,29 +33,33 @@ class Columns:
         """Whether the episode fits without a new column."""
         return episode.labels.keys() <= {*self.labels} and episode.custom.keys() <= {*self.custom}
 
-    def header(self) -> bytes:
-        """The first line."""
-        names = [
+    def names(self) -> list[str]:
+        """Of every column."""
+        return [
             *_PLAIN,
             *(f"{pose}_{part}" for pose in _POSES for part in ("x", "y", "yaw")),
             "flags",
             *(f"label_{key}" for key in self.labels),
             *(f"custom_{key}" for key in self.custom),
         ]
-        return _lines([names])
+
+    def values(self, episode: Episode) -> list[object]:
+        """An episode's value in every column."""
+        return [
+            *(getattr(episode, name) for name in _PLAIN),
+            *(part for pose in _POSES for part in getattr(episode, pose) or (None,) * 3),
+            " ".join(episode.flags),
+            *map(episode.labels.get, self.labels),
+            *map(episode.custom.get, self.custom),
+        ]
+
+    def header(self) -> bytes:
+        """The first line."""
+        return _lines([self.names()])
 
     def rows(self, episodes: Iterable[Episode]) -> bytes:
         """One line for each episode."""
-        return _lines(
-            [
-                *(getattr(episode, name) for name in _PLAIN),
-                *(part for pose in _POSES for part in getattr(episode, pose) or (None,) * 3),
-                " ".join(episode.flags),
-                *map(episode.labels.get, self.labels),
-                *map(episode.custom.get, self.custom),
-            ]
-            for episode in episodes
-        )
+        return _lines(map(self.values, episodes))
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> bytes:

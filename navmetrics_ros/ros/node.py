@@ -25,6 +25,7 @@ from navmetrics_ros.ros.session import Session
 from navmetrics_ros.scoring.observations import Command
 from navmetrics_ros.settings import Settings
 from navmetrics_ros.settings_input import NODE_NAME, map_of
+from navmetrics_ros.wording import count_of
 
 _LOG = logging.getLogger(__name__)
 _PLANNER_START_S = 30.0
@@ -49,7 +50,7 @@ def run_node(
     parameters.declare(
         node, settings, lambda new: outputs.command(Command(0, "labels", labels=new))
     )
-    scribe = Scribe(settings, folder, outputs, _planner(node, settings, stop))
+    scribe = Scribe(settings, folder, outputs, _planner(node, settings, stop), stop)
     if len(folder):
         outputs.summary(folder.summary())
     _LOG.info("Results go to %s, which holds %d episodes.", folder.path.absolute(), len(folder))
@@ -86,6 +87,11 @@ def run_node(
     text.print_summary(text.plain_console(), folder.summary(), title=str(folder.path))
     if not saved:
         raise NavmetricsError(f"Some episodes could not be written to {folder.path}; see above.")
+    if scribe.failures:
+        raise NavmetricsError(
+            f"An internal error struck {count_of(scribe.failures, 'episode')}, stored with the "
+            "flag scoring_failed; see above."
+        )
 
 
 def _planner(node: Node, settings: Settings, stop: threading.Event) -> ReferencePlanner | None:

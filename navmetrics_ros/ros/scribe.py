@@ -7,22 +7,27 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from navmetrics_ros.custom_metrics import load_metrics
+from navmetrics_ros.custom_metrics import guarded, load_metrics
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.journal import to_json
+from navmetrics_ros.results.pending import keep_pending
 from navmetrics_ros.results.text import episode_line
 from navmetrics_ros.ros.outputs import Outputs
 from navmetrics_ros.ros.planner import ReferencePlanner
 from navmetrics_ros.scoring.episode import Paths
+from navmetrics_ros.scoring.fallback import score_or_keep, unscored
+from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.observations import PlannerAnswer
 from navmetrics_ros.scoring.reference import AnswerBook, geodesic_for
-from navmetrics_ros.scoring.scorer import Scored, score
+from navmetrics_ros.scoring.scorer import Scored
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
 
@@ -38,12 +43,16 @@ class Scribe:
         folder: ResultsFolder,
         outputs: Outputs,
         planner: ReferencePlanner | None,
+        stop: threading.Event,
     ) -> None:
         self.answers = AnswerBook(settings)
+        self.failures = 0
+        """How many episodes could not be scored."""
         self._settings, self._folder, self._outputs = settings, folder, outputs
-        self._planner, self._metrics = planner, load_metrics(settings.metrics)
+        self._planner = planner
+        self._metrics = guarded(load_metrics(settings.metrics), hurry=stop.is_set)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="scribe")
-        self._unsaved: list[tuple[Scored, str]] = []
+        self._unsaved: list[tuple[Scored, str, Path | None]] = []
         self._waited_for: str | None = None
         self._drawing = threading.Semaphore(1)
 
@@ -62,7 +71,13 @@ class Scribe:
 
     def record(self, trip: Trip) -> None:
         """Score an episode, put it on disk, and only then publish it."""
-        self._submit(lambda: self._record(trip))
+        try:
+            pending = keep_pending(
+                self._folder.path, unscored(trip, self._settings), self._settings
+            )
+        except OSError:  # A full disk is reported when the episode itself is saved.
+            pending = None
+        self._submit(lambda: self._record(trip, pending))
 
     def wait(self) -> None:
         """Wait until the work handed over so far is done."""
@@ -79,9 +94,9 @@ class Scribe:
 
     def close(self) -> bool:
         """Finish the work, and say whether all of it is on disk."""
-        self.retry()
+        self._submit(lambda: self._save(complain=False))
         self._thread.shutdown()
-        for scored, _ in self._unsaved:
+        for scored, *_ in self._unsaved:
             _LOG.error("This episode could not be saved: %s", to_json(scored.episode.to_dict()))
         if self._planner:
             self._planner.close()
@@ -132,19 +147,24 @@ class Scribe:
         paths = Paths(trip.driven, reference, trip.first_plan, trip.breaks)
         self._outputs.markers(trip.episode, paths, frame=trip.frame, running=True)
 
-    def _record(self, trip: Trip) -> None:
+    def _record(self, trip: Trip, pending: Path | None) -> None:
+        answer = partial(self._last_answer, trip)
+        scored = score_or_keep(trip, self._settings, answer=answer, metrics=self._metrics)
+        self.failures += Flag.scoring_failed.name in scored.episode.flags
+        self._unsaved.append((scored, trip.frame, pending))
+        self._save(complain=True)
+
+    def _last_answer(self, trip: Trip) -> PlannerAnswer | None:
         answer = self._answer(trip)
         if answer:
             # Once more, for a recorder that started after it was first given.
             self._outputs.answer(answer)
         self.answers.forget_old(failures=True)
-        scored = score(trip, self._settings, answer=answer, metrics=self._metrics)
-        self._unsaved.append((scored, trip.frame))
-        self._save(complain=True)
+        return answer
 
     def _save(self, *, complain: bool) -> None:
         while self._unsaved:
-            scored, frame = self._unsaved[0]
+            scored, frame, pending = self._unsaved[0]
             try:
                 added = self._folder.add([scored], self._settings)
             except NavmetricsError as error:
@@ -152,6 +172,8 @@ class Scribe:
                     _LOG.error("%s The episode is held in memory until it can be saved.", error)
                 return
             del self._unsaved[0]
+            if pending:
+                pending.unlink(missing_ok=True)
             if not added:
                 _LOG.info("Episode %s is in the folder already.", scored.episode.episode_id)
             for episode in added:

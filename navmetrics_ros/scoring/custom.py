@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import logging
-import math
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 
 from navmetrics_ros.scoring.episode import Episode, Paths
 from navmetrics_ros.scoring.flags import Flag
 
 _LOG = logging.getLogger(__name__)
+_LARGEST = 1e100
+"""Sums of squares stay finite."""
 
 Metric = Callable[[Episode, Paths], "float | None"]
 
 
 def with_custom(episode: Episode, paths: Paths, metrics: Mapping[str, Metric]) -> Episode:
-    """The episode with the value of each metric."""
+    """The episode with the value of each metric. Each gets copies, which it may change."""
     values: dict[str, float | None] = dict.fromkeys(metrics)
     flags = set(episode.flags)
     for name, metric in metrics.items():
         try:
-            value = metric(episode, paths)
-            if value is not None and not math.isfinite(value):
+            value = metric(deepcopy(episode), deepcopy(paths))
+            if value is not None and not abs(value) < _LARGEST:
                 raise ValueError(f"it gave {value}")
             values[name] = None if value is None else float(value)
         except Exception as error:  # A user's function must not cost the episode.

@@ -8,7 +8,7 @@ from navmetrics_ros import load_results
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.settings import Settings
 from support.cli import navmetrics, refusal
-from support.records import scored
+from support.records import save_rows, scored, table_rows
 
 
 @pytest.fixture
@@ -27,6 +27,75 @@ def test_a_tape_measure_rescores_and_the_original_is_kept(folder):
     assert (episode.collisions, episode.intervention) == (2, True)
     assert (folder / "episodes.jsonl").read_bytes() == original
     assert json.loads((folder / "summary.json").read_text())["sr"] == approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("fields", "belief"),
+    [
+        ({"pose_source": "scan", "ne_m": 0.5, "ne_estimated_m": 0.02}, 0.02),
+        ({"ne_estimated_m": 0.02, "flags": ("scan_contradicts",)}, 0.02),
+        ({"ne_m": 0.03, "flags": ("scan_undecided",)}, 0.03),
+        ({"flags": ("end_unseen",)}, None),
+    ],
+)
+def test_a_tape_outranks_every_witness_and_keeps_the_belief(tmp_path, fields, belief):
+    ResultsFolder(tmp_path).add([scored(1, **fields)], Settings())
+    for ne in ("45cm", "15cm"):
+        navmetrics("annotate", tmp_path, 1, "--ne", ne)
+    (episode,) = load_results(tmp_path)
+    assert (episode.ne_m, episode.success, episode.ne_estimated_m) == (0.15, True, belief)
+    assert not [flag for flag in episode.flags if flag.startswith("scan")]
+
+
+def test_an_old_copy_of_the_table_undoes_nothing(folder):
+    rows = table_rows(folder)
+    navmetrics("annotate", folder, 1, "--ne", "45cm", "--collisions", 2)
+    navmetrics("annotate", folder, 3, "--note", "newer")
+    rows[1]["note"] = "typed"
+    result = navmetrics("annotate", folder, "--csv", save_rows(folder, rows))
+    assert [(e.ne_m, e.collisions, e.note) for e in load_results(folder)] == [
+        (0.45, 2, None),
+        (0.123456789, 0, "typed"),
+        (0.123456789, 0, "newer"),
+    ]
+    assert "keeps its ne_m of 0.45" in result.output
+
+
+def test_an_edit_back_to_an_earlier_value_and_an_emptied_cell_count(folder):
+    navmetrics("annotate", folder, 1, "--collisions", 2, "--note", "a", "--exclude", "door")
+    rows = table_rows(folder)
+    rows[0] |= {"collisions": "0", "note": "", "excluded": ""}
+    navmetrics("annotate", folder, "--csv", save_rows(folder, rows))
+    first = load_results(folder)[0]
+    assert (first.collisions, first.note, first.excluded) == (0, None, None)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [{"success": "false"}, {"path_length_m": "5.5"}, {"end_reason": "aborted"}, {"ne_m": ""}],
+)
+def test_an_edit_that_cannot_be_annotated_is_refused(folder, edit):
+    rows = table_rows(folder)
+    rows[1] |= {"note": "typed", **edit}
+    assert f"line 3: {min(edit)}" in refusal("annotate", folder, "--csv", save_rows(folder, rows))
+    assert not (folder / "annotations.jsonl").exists()
+
+
+def test_what_a_spreadsheet_respells_is_no_edit(folder):
+    rows = [
+        row | {"success": "TRUE", "spl": "0,80", "timeout": "6E+02"} for row in table_rows(folder)
+    ]
+    rows[0] |= {"note": "typed", "timed_out": "FALSCH"}
+    result = navmetrics("annotate", folder, "--csv", save_rows(folder, rows))
+    assert [episode.note for episode in load_results(folder)] == ["typed", None, None]
+    assert "differs from the record in timed_out," in result.output
+
+
+def test_a_copy_cut_down_to_a_few_columns_makes_no_tape_of_a_computed_ne(folder):
+    rows = [{k: row[k] for k in ("episode_id", "ne_m", "note")} for row in table_rows(folder)]
+    rows[0]["ne_m"] = "0.3"
+    navmetrics("annotate", folder, "--csv", save_rows(folder, rows))
+    assert [episode.pose_source for episode in load_results(folder)] == ["measured", "tf", "tf"]
 
 
 def test_an_exclusion_is_shown_and_can_be_lifted(folder):

@@ -1,13 +1,14 @@
 """Nothing that has been written is ever lost."""
 
-import csv
 import json
 import multiprocessing
 import os
 import random
 import resource
+import shutil
 import signal
 import time
+from contextlib import nullcontext
 
 import pytest
 
@@ -15,8 +16,9 @@ from navmetrics_ros import NavmetricsError, load_results
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.reading import load_paths
 from navmetrics_ros.settings import Settings
+from support.cli import navmetrics, refusal
 from support.data import ROOT
-from support.records import scored
+from support.records import edit_lines, scored, table_rows
 
 FORK = multiprocessing.get_context("fork")
 
@@ -28,11 +30,6 @@ def add(path, *numbers, **fields):
 
 def numbers(path):
     return [int(episode.episode_id[2:]) for episode in load_results(path)]
-
-
-def table(path):
-    with (path / "episodes.csv").open(newline="", encoding="utf-8") as stream:
-        return list(csv.DictReader(stream))
 
 
 def test_what_is_written_reads_back(tmp_path):
@@ -85,7 +82,7 @@ def test_labels_get_columns_and_stay_text(tmp_path):
     folder = ResultsFolder(tmp_path)
     for number, labels in enumerate([{}, {"a": "=1+1"}, {"a": 'x,"y"', "b": "naïve"}]):
         folder.add([scored(number, labels=labels)], Settings())
-    rows = [(row["label_a"], row["label_b"]) for row in table(tmp_path)]
+    rows = [(row["label_a"], row["label_b"]) for row in table_rows(tmp_path)]
     assert rows == [("", ""), ("'=1+1", ""), ('x,"y"', "naïve")]
     assert not list(tmp_path.glob("*edited*"))
 
@@ -98,7 +95,7 @@ def test_files_of_others_are_not_overwritten(tmp_path):
     (tmp_path / "run/episodes.csv").write_text("my edits")
     add(tmp_path / "run", 2)
     assert (tmp_path / "run/episodes.edited-1.csv").read_text() == "my edits"
-    assert len(table(tmp_path / "run")) == 2
+    assert len(table_rows(tmp_path / "run")) == 2
 
 
 def test_a_torn_last_line_costs_only_itself(tmp_path, caplog):
@@ -109,7 +106,7 @@ def test_a_torn_last_line_costs_only_itself(tmp_path, caplog):
     assert "Line 2" in caplog.text
     add(tmp_path, 3)
     assert numbers(tmp_path) == [1, 3]
-    assert len(table(tmp_path)) == 2
+    assert len(table_rows(tmp_path)) == 2
 
 
 def test_a_full_disk_loses_nothing_and_leaves_no_half_line(tmp_path):
@@ -140,7 +137,7 @@ def test_two_writers(tmp_path):
         child.join()
     assert sorted(numbers(tmp_path)) == list(range(60))
     assert (
-        len(table(tmp_path))
+        len(table_rows(tmp_path))
         == json.loads((tmp_path / "summary.json").read_text())["episodes"]
         == 60
     )
@@ -170,4 +167,67 @@ def test_fifty_kills_lose_no_acknowledged_episode(tmp_path):
     assert len(acknowledged) >= 50
     assert acknowledged <= set(numbers(tmp_path))
     ResultsFolder(tmp_path)
-    assert len(table(tmp_path)) == len(numbers(tmp_path))
+    assert len(table_rows(tmp_path)) == len(numbers(tmp_path))
+
+
+def test_a_writer_with_other_rules_is_refused_while_the_folder_is_still_empty(tmp_path):
+    first = ResultsFolder(tmp_path, Settings())
+    with pytest.raises(NavmetricsError, match=r"success_radius 0\.2, not 0\.3"):
+        ResultsFolder(tmp_path, Settings(success_radius=0.3))
+    del first
+    wider = Settings(success_radius=0.3)
+    late = ResultsFolder(tmp_path)
+    ResultsFolder(tmp_path, wider).add([scored(1)], wider)
+    with pytest.raises(NavmetricsError, match=r"success_radius 0\.3, not 0\.2"):
+        late.add([scored(2)], Settings())
+    assert len(ResultsFolder(tmp_path, wider)) == 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "measured", "now", "accepted"),
+    [
+        ({"robot_radius": 0.22, "max_speed": 2.0}, {}, {}, True),
+        ({"robot_radius": 0.22}, {}, {"robot_radius": 0.24}, True),
+        ({"robot_radius": 0.22}, {}, {"robot_radius": 0.25}, False),
+        ({"robot_radius": 0.4}, {}, {}, False),
+        ({"max_speed": 0.5}, {}, {}, False),
+        ({}, {"robot_radius": 0.105}, {"robot_radius": 0.1}, True),
+        ({}, {"robot_radius": 0.105}, {"robot_radius": 0.22}, False),
+        ({}, {"max_speed": 0.5}, {"max_speed": 0.5}, True),
+        ({}, {}, {"max_speed": 0.5}, False),
+    ],
+)
+def test_rules_that_can_be_read_from_nav2(tmp_path, stored, measured, now, accepted):
+    ResultsFolder(tmp_path).add([scored(1, **stored, **measured)], Settings(**stored))
+    with nullcontext() if accepted else pytest.raises(NavmetricsError, match="were scored with"):
+        assert ResultsFolder(tmp_path, Settings(**now)).add([scored(2)], Settings(**now))
+
+
+def test_a_folder_of_format_1_takes_new_episodes(tmp_path):
+    folder = shutil.copytree(ROOT / "test/results/format_1", tmp_path / "old")
+    before = load_results(folder)
+    ((added,),) = add(folder, 1, robot_radius=0.105)
+    assert load_results(folder) == [*before, added]
+
+
+@pytest.mark.parametrize(
+    ("file", "edit"),
+    [
+        ("episodes", {"ne_m": "0,18"}),
+        ("episodes", {"spl": float("nan")}),
+        ("episodes", {"success": "yes"}),
+        ("episodes", {"start": 3}),
+        ("episodes", {"labels": {"trial": 1}}),
+        ("episodes", {"flags": None}),
+        ("episodes", {"success_radius": 0}),
+        ("annotations", {"ne_m": "0,18"}),
+        ("annotations", {"collisions": -1}),
+    ],
+)
+def test_a_bad_value_is_named_by_readers_and_stops_no_writer(tmp_path, file, edit):
+    add(tmp_path, 1)
+    navmetrics("annotate", tmp_path, 1, "--note", "a")
+    edit_lines(tmp_path / f"{file}.jsonl", lambda line: line | edit)
+    for command in (["summary"], ["gate", "--min-sr", 0.5], ["compare", tmp_path]):
+        assert f"{file}.jsonl, line 1: {min(edit)} is" in refusal(*command, tmp_path)
+    assert len(add(tmp_path, 2)[0]) == 1

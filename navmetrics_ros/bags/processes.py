@@ -1,0 +1,124 @@
+"""Worker processes that Ctrl-C does not reach and that do not outlive their parent.
+
+The parent has no threads and shares no locks with them, so it can stop them at any moment.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any
+
+_START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve()"
+
+
+class WorkerDiedError(Exception):
+    """The process that had this job is gone. Other jobs are not affected."""
+
+
+@dataclass(eq=False)
+class Job:
+    """A call that was handed to a pool."""
+
+    pool: ProcessPool
+    call: tuple[Callable[..., Any], tuple[Any, ...]]
+    done: bool = False
+    value: Any = None
+
+    def result(self) -> Any:
+        """Wait for what the call returns."""
+        while not self.done:
+            self.pool.advance()
+        if isinstance(self.value, WorkerDiedError):
+            raise self.value
+        return self.value
+
+
+class ProcessPool:
+    """Starts workers as they are needed, and another for each that dies."""
+
+    def __init__(self, size: int, scratch: str) -> None:
+        """Workers keep temporary files in `scratch`, and remove it if the parent is killed."""
+        self._size, self._scratch = size, scratch
+        self._queue: deque[Job] = deque()
+        self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
+        self._busy: dict[Connection, Job] = {}
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Job:
+        """Queue a call that raises nothing."""
+        self._queue.append(job := Job(self, (function, arguments)))
+        self.advance(timeout_s=0)
+        return job
+
+    def advance(self, timeout_s: float | None = None) -> None:
+        """Take the answers that have come, and give work to whoever is free."""
+        for pipe in wait(list(self._busy), timeout_s) if self._busy else ():
+            assert isinstance(pipe, Connection)
+            job = self._busy.pop(pipe)
+            try:
+                job.value = pipe.recv()
+            except (EOFError, OSError):
+                code = self._stop(pipe)
+                how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+                job.value = WorkerDiedError(f"its worker {how}")
+            job.done = True
+        while self._queue and len(self._busy) < self._size:
+            idle = next((each for each in self._processes if each not in self._busy), None)
+            pipe = idle or self._start()
+            try:
+                pipe.send(self._queue[0].call)
+            except OSError:
+                if idle:  # It died between jobs, which costs none.
+                    self._stop(pipe)
+                    continue
+            self._busy[pipe] = self._queue.popleft()
+
+    def close(self) -> None:
+        """Stop every worker now. A signal handler may call this."""
+        for pipe in list(self._processes):
+            self._stop(pipe)
+
+    def _start(self) -> Connection:
+        ours, theirs = Pipe()
+        with theirs:
+            self._processes[ours] = subprocess.Popen(
+                [sys.executable, "-c", _START, str(theirs.fileno()), self._scratch, *sys.path],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        return ours
+
+    def _stop(self, pipe: Connection) -> int:
+        with pipe, self._processes.pop(pipe) as process:
+            process.kill()
+            return process.wait()
+
+
+def serve() -> None:
+    """A worker's life. Its standard input closes when the parent is gone, however that came."""
+    pipe, tempfile.tempdir = Connection(int(sys.argv[1])), sys.argv[2]
+
+    def leave() -> None:
+        os.read(0, 1)
+        shutil.rmtree(sys.argv[2], ignore_errors=True)
+        os._exit(0)
+
+    watch = threading.Thread(target=leave, daemon=True)
+    watch.start()
+    try:
+        while True:
+            function, arguments = pipe.recv()
+            answer = function(*arguments)
+            sys.stdout.flush()
+            pipe.send(answer)
+    except (EOFError, ConnectionError):
+        watch.join()

@@ -1,0 +1,213 @@
+"""Finding each scored episode's place in a folder: as a new trial, or as one that is there."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from navmetrics_ros.results import same_trial
+from navmetrics_ros.results.origins import Origin, Origins
+from navmetrics_ros.results.record import Record
+from navmetrics_ros.results.trajectories import Trajectories
+from navmetrics_ros.scoring.episode import Episode, episode_id
+
+if TYPE_CHECKING:
+    from navmetrics_ros.arrays import Floats
+    from navmetrics_ros.scoring.scorer import Scored
+
+_WALL_CLOCK_S = 1e9
+_MOVED_BORDER_M = 0.3
+_SAME_PLACE_M = 0.02
+
+Kind = Literal["new", "restored", "again", "duplicate", "recut"]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """An episode under the id that it has in the folder.
+
+    `again` is stored from the same recording and `duplicate` from another source. `recut` shares
+    time with a stored episode of the same recording, but is not plainly the same trial.
+    """
+
+    scored: Scored
+    kind: Kind
+
+    @property
+    def name(self) -> str:
+        """The episode's id."""
+        return self.scored.episode.episode_id
+
+
+class Catalogue:
+    """The episodes of a folder by id, goal id and time. The caller holds the folder's lock."""
+
+    def __init__(self, record: Record) -> None:
+        self.episodes: dict[str, Episode] = {}
+        self.origins, self._trajectories = Origins(record.folder), Trajectories(record.folder)
+        self._annotated = {each.episode_id for each in record.annotations}
+        self._index: dict[object, list[str]] = defaultdict(list)
+        self._unwritten: dict[str, Floats] = {}
+        for episode in record.episodes.values():
+            self._enter(episode)
+
+    def place(self, batch: Sequence[Scored], origin: Origin | None) -> Iterator[Placed]:
+        """What each episode is to the folder. `keep` one before asking for the next."""
+        episodes = [each.episode for each in batch]
+        own = self.own(origin, episodes) if origin else []
+        pairs, recut = same_trial.pair_up(episodes, own) if own else ({}, set())
+        if origin:
+            self.origins.link((each.episode_id for each in own), origin.key)
+        lost = self._lost_ids([s for i, s in enumerate(batch) if i not in pairs], origin)
+        for index, scored in enumerate(batch):
+            kind: Kind
+            if index in pairs:
+                name, kind = pairs[index], "again"
+            elif scored in lost:
+                name, kind = lost[scored], "restored"
+            elif index not in recut and (twin := self._twin(scored, origin)):
+                name, kind = twin, "duplicate"
+            else:
+                name = next(each for each in _ids(scored.episode, origin) if self._is_free(each))
+                kind = "recut" if index in recut else "new"
+            if origin and kind != "recut":
+                origin.met.add(name)
+                self.origins.link([name], origin.key)
+            yield Placed(replace(scored, episode=replace(scored.episode, episode_id=name)), kind)
+
+    def keep(self, scored: Scored) -> None:
+        """Count an episode as stored."""
+        self._enter(scored.episode)
+        self._unwritten[scored.episode.episode_id] = scored.paths.driven
+
+    def written(self) -> None:
+        """What was kept is on disk now."""
+        self._unwritten.clear()
+
+    def own(self, origin: Origin, found: Sequence[Episode] = ()) -> list[Episode]:
+        """The stored episodes of a recording that this pass has not met yet."""
+        names = self.origins.episodes_of(origin.key) | origin.unlisted
+        names |= {name for name in origin.perhaps if _lies_in(self.episodes.get(name), found)}
+        return [self.episodes[name] for name in sorted(names - origin.met) if name in self.episodes]
+
+    def lost_unlisted(self) -> list[str]:
+        """Ids that have a path, but neither an episode nor an origin."""
+        names = self._trajectories.ids()
+        return [name for name in names if name not in self.episodes and name not in self.origins]
+
+    def predecessors(self) -> dict[str, str]:
+        """For each episode, the one that was first stored just before it, or ""."""
+        names = [name for name in self._trajectories.ids() if name in self.episodes]
+        return dict(zip(names, ["", *names], strict=False))
+
+    def _enter(self, episode: Episode) -> None:
+        self.episodes[episode.episode_id] = episode
+        if episode.goal_id:
+            self._index[episode.goal_id].append(episode.episode_id)
+        if episode.start_time is not None:
+            self._index[_slot(episode), bool(episode.goal_id)].append(episode.episode_id)
+
+    def _is_free(self, name: str) -> bool:
+        return not (name in self.episodes or name in self.origins or name in self._annotated)
+
+    def _twin(self, scored: Scored, origin: Origin | None) -> str | None:
+        new = scored.episode
+        for name in self._candidates(new, origin):
+            old = self.episodes.get(name)
+            if old is None or (origin and self._is_apart(name, origin)):
+                continue
+            exact = None not in (new.source, old.source) and not (origin and name in origin.perhaps)
+            namesake = replace(new, episode_id=name) if name in _first_ids(new, origin) else new
+            stored = partial(self._driven, name)
+            if same_trial.is_same_trial(namesake, scored.paths.driven, old, stored, exact=exact):
+                return name
+        return None
+
+    def _candidates(self, new: Episode, origin: Origin | None) -> list[str]:
+        namesakes = []
+        for name in _ids(new, origin):
+            if self._is_free(name):
+                break
+            namesakes.append(name)
+        near = list(self._index.get(new.goal_id, ()))
+        if new.start_time is not None:
+            for slot in range(_slot(new) - 1, _slot(new) + 2):
+                near += self._index.get((slot, False), ())
+                near += () if new.goal_id else self._index.get((slot, True), ())
+        if not origin:
+            # The node names a goal alike each time that it hears it.
+            near = [name for name in near if name in self.origins]
+        return list(dict.fromkeys([*namesakes, *near]))
+
+    def _is_apart(self, name: str, origin: Origin) -> bool:
+        """Whether an episode is another of this recording, or another robot's."""
+        return any(
+            key == origin.key or (key[1] and origin.key[1] and key[1] != origin.key[1])
+            for key in self.origins.recordings_of(name)
+        )
+
+    def _driven(self, name: str) -> Floats | None:
+        if name in self._unwritten:
+            return self._unwritten[name]
+        paths = self._trajectories.get(name)
+        return paths.driven if paths else None
+
+    def _lost_ids(self, batch: Sequence[Scored], origin: Origin | None) -> dict[Scored, str]:
+        """The ids of lost lines that these episodes restore. An annotation may wait for one."""
+        if origin is None:
+            return {}
+        listed = {n for n in self.origins.episodes_of(origin.key) if n not in self.episodes}
+        own = listed | set(self.lost_unlisted() if origin.is_unlisted else ())
+        found: dict[Scored, str] = {}
+        for scored in batch:
+            for name in _first_ids(scored.episode, origin):
+                waits = name in self._annotated and not (
+                    name in self.episodes or name in self.origins
+                )
+                if name in listed or (
+                    (name in own or waits) and self._retraces(scored, name, _SAME_PLACE_M)
+                ):
+                    found.setdefault(scored, name)
+        # Another release may have given the lost episode another id, and other borders.
+        left = [each for each in batch if each not in found]
+        fits = {
+            name: [each for each in left if self._retraces(each, name, _MOVED_BORDER_M)]
+            for name in own - {*found.values()}
+        }
+        claims = [each for fitting in fits.values() for each in fitting]
+        return found | {f[0]: name for name, f in fits.items() if len(f) == 1 == claims.count(f[0])}
+
+    def _retraces(self, scored: Scored, name: str, tolerance_m: float) -> bool:
+        driven = self._driven(name)
+        return driven is not None and same_trial.have_same_outline(
+            scored.paths.driven, driven, tolerance_m
+        )
+
+
+def _ids(episode: Episode, origin: Origin | None) -> Iterator[str]:
+    """The evaluator's id, then others for when a different trial has it."""
+    name = episode.episode_id
+    while True:
+        yield name
+        name = episode_id(name + "".join(origin.key if origin else ()))
+
+
+def _first_ids(episode: Episode, origin: Origin | None) -> tuple[str, str]:
+    names = _ids(episode, origin)
+    return next(names), next(names)
+
+
+def _slot(episode: Episode) -> int:
+    return math.floor((episode.start_time or 0.0) / same_trial.BORDER_S)
+
+
+def _lies_in(old: Episode | None, found: Sequence[Episode]) -> bool:
+    """By the wall clock, one place at one time is one run."""
+    if old is None or not old.start or (old.start_time or 0.0) < _WALL_CLOCK_S:
+        return False
+    starts = (each.start for each in found if each.start and same_trial.overlap(each, old))
+    return any(math.dist(start[:2], old.start[:2]) <= _MOVED_BORDER_M for start in starts)

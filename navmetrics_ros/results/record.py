@@ -1,0 +1,103 @@
+"""The episodes and annotations of a folder, as they stand on disk."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.results import layout
+from navmetrics_ros.results.annotations import Annotation, apply_annotation
+from navmetrics_ros.results.journal import Journal
+from navmetrics_ros.results.values import first_fault
+from navmetrics_ros.scoring.episode import FORMAT_VERSION, Episode
+
+RESTORED_AFTER = "restored_after"
+"""On the line of a restored episode: the id that it follows, or "" if it comes first."""
+
+_FIELDS = frozenset(each.name for each in fields(Episode))
+_TUPLES = [each.name for each in fields(Episode) if str(each.type).startswith(("Pose", "tuple"))]
+
+
+class Record:
+    """Lines with a bad value are left out, and named in `faults`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.faults: dict[str, str] = {}
+        """By episode id, where a later line may mend it, else by place."""
+        self.episodes = self._read_episodes()
+        """By id, in order, without their annotations."""
+        self.annotations = self._read_annotations()
+
+    def annotated(self) -> list[Episode]:
+        """The episodes with their annotations applied."""
+        episodes = dict(self.episodes)
+        for each in self.annotations:
+            if each.episode_id in episodes:
+                episodes[each.episode_id] = apply_annotation(episodes[each.episode_id], each)
+        return list(episodes.values())
+
+    def _read_episodes(self) -> dict[str, Episode]:
+        journal, episodes, after = Journal(self.folder / layout.EPISODES), {}, {}
+        for line in journal.read_new():
+            _check_version(line)
+            name = str(line["episode_id"])
+            if fault := first_fault(line, Episode):
+                self.faults[name] = (
+                    f"{journal.place}: {fault}. Mend it, or score the episode's bag again. "
+                    "A measurement of your own goes in with `navmetrics annotate`."
+                )
+                continue
+            self.faults.pop(name, None)
+            if isinstance(line.get(RESTORED_AFTER), str):
+                after[name] = line[RESTORED_AFTER]
+            episodes[name] = parse_episode(line)
+        return {name: episodes[name] for name in in_order(episodes, after)} if after else episodes
+
+    def _read_annotations(self) -> list[Annotation]:
+        journal, annotations = Journal(self.folder / layout.ANNOTATIONS), []
+        for line in journal.read_new():
+            if fault := first_fault({"episode_id": None, **line}, Annotation):
+                self.faults[journal.place] = f"{journal.place}: {fault}. Mend or delete the line."
+            else:
+                annotations.append(Annotation.from_dict(line))
+        return annotations
+
+
+def parse_episode(line: dict[str, Any]) -> Episode:
+    """One line of episodes.jsonl."""
+    _check_version(line)
+    if not line.keys() <= _FIELDS:
+        line = {name: value for name, value in line.items() if name in _FIELDS}
+    for name in _TUPLES:
+        if line.get(name) is not None:
+            line[name] = tuple(line[name])
+    return Episode(**line)
+
+
+def in_order(names: Iterable[str], after: Mapping[str, str]) -> list[str]:
+    """The names, with each one in `after` moved behind the name given there, or first for ""."""
+    names, followers = list(names), defaultdict(list)
+    for name, before in after.items():
+        followers[before].append(name)
+    order: dict[str, None] = {}
+    for first in ("", *(name for name in names if name not in after), *after):
+        waiting = [first]
+        while waiting:
+            order.setdefault(name := waiting.pop())
+            waiting += followers.pop(name, ())
+    return list(order)[1:]
+
+
+def _check_version(line: Mapping[str, Any]) -> None:
+    version = line.get("format_version")
+    if version != FORMAT_VERSION or "episode_id" not in line:
+        raise NavmetricsError(
+            f"An episode has format_version {version!r} and id {line.get('episode_id')!r}, but "
+            f"this release reads version {FORMAT_VERSION}. Upgrade navmetrics_ros, or check that "
+            "it wrote this folder."
+        )
