@@ -33,8 +33,15 @@ use_sourced_ros() {
   install_once navmetrics_ros -e .
 }
 
+# Jazzy's, or with ROS_WHEELS=kilted those of Kilted.
 use_ros_wheels() {
-  venv="$PWD/.venv"
+  local suffix=
+  case ${ROS_WHEELS:-jazzy} in
+    jazzy) ;;
+    kilted) suffix=-wheels-kilted ;;
+    *) fail "ROS_WHEELS is $ROS_WHEELS. Give jazzy or kilted." ;;
+  esac
+  venv="$PWD/.venv$suffix"
   [[ $(uname -sm) == "Linux x86_64" ]] ||
     fail "The ROS wheels exist for Linux on x86-64 only. Source an installed ROS 2 first," \
       "or score bags without ROS: pip install . && navmetrics eval sample/office_clean --out results"
@@ -46,7 +53,7 @@ use_ros_wheels() {
   # The wheels restart Python to set its library path, unless a parent process has done so.
   unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
   create_venv
-  install_once navmetrics_ros -e . -r requirements/ros-wheels.txt
+  install_once navmetrics_ros -e . -r "requirements/ros${suffix:--wheels}.txt"
   scripts/build_interfaces "$venv" tf2_msgs nav2_msgs
   export AMENT_PREFIX_PATH="$venv/interfaces:$venv"
   export PYTHONPATH="$venv/interfaces/python${PYTHONPATH:+:$PYTHONPATH}"
