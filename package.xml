@@ -39,7 +39,9 @@
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_storage_mcap</exec_depend>
 
-  <!-- Compressed and ROS 1 bags, and some bumper types in bags, also need `pip install rosbags`. -->
+  <!-- rosdep has no keys for what compressed bags need, the samples among them:
+       `sudo apt install python3-zstandard python3-lz4`. ROS 1 bags, and some message types in
+       bags, need rosbags from pip. The error that asks for one gives the command. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
