@@ -3,7 +3,7 @@
 #   ros2 launch navmetrics_ros eval.launch.py params_file:=THIS_FILE
 /**:
   ros__parameters:
-    # As in turtlebot3_navigation2/param. Waffle and Waffle Pi: 0.15.
+    # As in turtlebot3_navigation2/param. Waffle and Waffle Pi: 0.15, but 0.22 on Humble.
     robot_radius: 0.1
     # As in turtlebot3_teleop. Waffle and Waffle Pi: 0.26.
     max_speed: 0.22

@@ -14,6 +14,9 @@
     odom_topic: odom
 
     # Only bumps count. The evaluator's machine needs irobot_create_msgs.
+    # A stock robot does not pass this topic on from its base, and collisions are then null.
+    # Uncomment hazard_detection under robot_publishers in create3_republisher's
+    # bringup/params.yaml on the Raspberry Pi, and restart the robot.
     collision_topics: [hazard_detection]
 
     # The controller writes to cmd_vel, as Nav2 does, and so cannot be told apart. Send it to this

@@ -20,7 +20,6 @@ bt_navigator:
     # Generous, for a machine that also renders the lidar in software.
     default_server_timeout: 1000
     wait_for_service_timeout: 10000
-    error_code_names: [compute_path_error_code, follow_path_error_code]
 
 planner_server:
   ros__parameters:

@@ -55,9 +55,15 @@ def append_to(bag: Path, topic: str, messages: Sequence[bytes]) -> None:
     with tempfile.TemporaryDirectory(prefix=f".{bag.name}.", dir=bag.parent) as scratch:
         tail = Path(scratch, "tail")
         _write(tail, storage, topics, [(topic, data, end_ns) for data in messages])
-        (file,) = tail.glob("tail_0.*")
-        file.rename(bag / f"{bag.name}_1{file.suffix}")
+        (file,) = _metadata(tail)["relative_file_paths"]
+        (tail / file).rename(bag / second_file(metadata["relative_file_paths"][0], bag=bag.name))
     rosbag2_py.Reindexer().reindex(rosbag2_py.StorageOptions(uri=str(bag), storage_id=storage))
+
+
+def second_file(first: str, *, bag: str) -> str:
+    """The name that follows NAME_0.mcap, or from Lyrical on 0_NAME_TIME.mcap, when reindexing."""
+    path = Path(first)
+    return f"{bag}_1{path.suffix}" if path.stem == f"{bag}_0" else f"1{first.removeprefix('0')}"
 
 
 def _write(bag: Path, storage: str, topics: Iterable[Any], messages: Iterable[Message]) -> None:
