@@ -18,6 +18,7 @@ sys.path.insert(0, str(TESTS))  # pytest 6 has no `pythonpath` setting.
 
 from navmetrics_ros.ros.domain import private_domain  # noqa: E402
 from support.children import Spawner  # noqa: E402
+from support.discovery import DiscoveryServer  # noqa: E402
 from support.live import Ros  # noqa: E402
 
 TIERS = {
@@ -42,6 +43,22 @@ settings.load_profile("repeatable")
 def ros_domain():
     """The id of the loopback-only ROS domain that this test and its children have to themselves."""
     return int(os.environ["ROS_DOMAIN_ID"])
+
+
+@pytest.fixture
+def discovery_server(ros_domain, tmp_path_factory, monkeypatch):
+    """A Fast DDS Discovery Server on loopback, of which the test's children are plain clients."""
+    server = DiscoveryServer(ros_domain, tmp_path_factory.mktemp("discovery"))
+    monkeypatch.setenv("ROS_DISCOVERY_SERVER", server.address)
+    monkeypatch.setenv("ROS_SUPER_CLIENT", "false")
+    yield server
+    server.close()
+
+
+@pytest.fixture(autouse=True)
+def _discovery_server_if_asked_for(request):
+    if os.environ.get("NAVMETRICS_DISCOVERY_SERVER") == "1" and tier_of(request.fspath) == "live":
+        request.getfixturevalue("discovery_server")
 
 
 @pytest.fixture

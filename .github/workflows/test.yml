@@ -32,7 +32,7 @@ jobs:
           apt-get update
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src --rosdistro "$ROS_DISTRO" -y
-          python3 -m pip install rosbags mcap
+          python3 -m pip install rosbags mcap zstandard lz4
       - name: Build
         run: |
           # shellcheck source=/dev/null
@@ -47,7 +47,7 @@ jobs:
 
   without-ros:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
@@ -59,3 +59,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: scripts/demo
       - run: scripts/test
+      - run: scripts/test --discovery-server test/live
+      - run: scripts/test test/live
+        env:
+          ROS_WHEELS: kilted

@@ -17,10 +17,13 @@ from navmetrics_ros.errors import NavmetricsError
 _DOMAINS = range(50, 102)
 _FIRST_PORT = 7400
 _PORTS_A_DOMAIN = 250
+_SERVER_OFFSET = 3
+"""Of a domain's ports, DDS uses the first two, and those from the eleventh on."""
 # Each of these can lead discovery to another machine, whatever its range.
 _OTHER_ROUTES = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
+    "ROS2_EASY_MODE",
     "FASTRTPS_DEFAULT_PROFILES_FILE",
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "CYCLONEDDS_URI",
@@ -46,9 +49,21 @@ def private_domain() -> Iterator[int]:
                     os.environ[name] = before[name]
 
 
+def private_server(domain: int) -> str:
+    """The address for a Discovery Server that serves only this private domain."""
+    return f"127.0.0.1:{_FIRST_PORT + _PORTS_A_DOMAIN * domain + _SERVER_OFFSET}"
+
+
 def require_localhost() -> None:
-    """Refuse an environment in which discovery could leave this machine."""
-    remedies = [f"unset {name}" for name in _OTHER_ROUTES if os.environ.get(name)]
+    """Refuse an environment in which discovery could leave this machine.
+
+    Any Discovery Server but the private domain's own may be a robot's, even on loopback.
+    """
+    routes = {name: os.environ.get(name) for name in _OTHER_ROUTES}
+    place = os.environ.get("ROS_DOMAIN_ID"), routes["ROS_DISCOVERY_SERVER"]
+    if any(place == (str(domain), private_server(domain)) for domain in _DOMAINS):
+        del routes["ROS_DISCOVERY_SERVER"]
+    remedies = [f"unset {name}" for name, value in routes.items() if value]
     for name, value in _localhost_setting().items():
         if os.environ.get(name) != value:
             remedies.append(f"set {name}={value}")

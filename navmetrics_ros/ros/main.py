@@ -51,17 +51,16 @@ def _run(stop: threading.Event) -> None:
         raise NavmetricsError(
             "eval_node needs ROS 2: source its setup.bash. `navmetrics eval` needs none."
         ) from error
-    from rclpy.signals import SignalHandlerOptions
     from rclpy.utilities import remove_ros_args
 
+    from navmetrics_ros.ros.context import join_ros
     from navmetrics_ros.ros.node import create_node, run_node
     from navmetrics_ros.ros.parameters import split_parameter_files
 
     argv, files = split_parameter_files(sys.argv)
     try:
         options = _parser().parse_args(remove_ros_args(argv)[1:])
-        # The context must outlive Ctrl-C, for the last episode is published after it.
-        rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
+        join_ros(argv)
     except RuntimeError as error:
         raise NavmetricsError(f"The ROS arguments cannot be read: {error}") from error
     if not options.rate >= 0:

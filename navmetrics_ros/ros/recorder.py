@@ -21,8 +21,9 @@ from std_msgs.msg import String
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.own import REFERENCE_TOPIC
 from navmetrics_ros.messages.topics import Source, resolve, wrong_types
+from navmetrics_ros.ros.context import quiet_node
 from navmetrics_ros.ros.graph import Survey, survey
-from navmetrics_ros.ros.probe import is_installed, quiet_node
+from navmetrics_ros.ros.probe import is_installed
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.ros.raw_subscription import RawSubscription
 from navmetrics_ros.ros.recorder_command import Selection, is_covered, of_published, select

@@ -1,11 +1,13 @@
 """The test's own side of ROS, which the fixture `ros` hands out, and waiting on it."""
 
+import os
 import sys
 import threading
 import time
 from collections import deque
 from contextlib import suppress
 from functools import partial
+from unittest import mock
 
 PATIENCE_S = 30.0
 
@@ -22,7 +24,8 @@ def wait_until(condition, *, timeout_s=PATIENCE_S, describe=lambda: "the conditi
 class Ros:
     """An rclpy context whose nodes spin in the background. `node` is the first of them."""
 
-    def __init__(self):
+    def __init__(self, *, super_client=True):
+        """Under a Discovery Server, only a super client can inspect the graph."""
         import rclpy
         from rclpy.executors import MultiThreadedExecutor
 
@@ -34,7 +37,12 @@ class Ros:
         self.executor = MultiThreadedExecutor(4, context=self.context)
         self._nodes, self._errors = [], []
         self._closing, self._chores = threading.Event(), deque()
-        self.node = self.create_node("test")
+        # Fast DDS keeps the last server that it was told of until it finds the variable empty.
+        server = os.environ.get("ROS_DISCOVERY_SERVER", "")
+        with mock.patch.dict(
+            os.environ, ROS_DISCOVERY_SERVER=server, ROS_SUPER_CLIENT=str(super_client)
+        ):
+            self.node = self.create_node("test")
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
 

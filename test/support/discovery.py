@@ -1,0 +1,23 @@
+"""A real Fast DDS Discovery Server. The fixture `discovery_server` hands it out."""
+
+from navmetrics_ros.ros.domain import private_server
+from support.children import Child
+
+
+class DiscoveryServer:
+    """Its address is on loopback, at a port of the test's private domain."""
+
+    def __init__(self, domain, folder):
+        self.address = private_server(domain)
+        host, port = self.address.split(":")
+        command = ["fastdds", "discovery", "-i", "0", "-l", host, "-p", port]
+        self._child = Child(command, folder / "server.log")
+        try:
+            self._child.wait_for_log("Server is running")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self):
+        self._child.kill()
+        self._child.remove_shared_memory()
