@@ -1,5 +1,6 @@
 # The private planner that gives the shortest path l. It sees the static map and nothing else.
 # eval.launch.py sets the radii and the map topic, and spells the Theta* plugin for Humble.
+# The node changes the radii when an episode's robot has another.
 planner_server:
   expected_planner_frequency: 0.1
   costmap_update_timeout: 5.0

@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import sys
 import time
@@ -16,17 +15,21 @@ import yaml
 from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from navmetrics_ros.cli.options import as_flags
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.ros.names import DEFAULT_FOLDER, PLANNER_NAMESPACE
+from navmetrics_ros.ros.planner import costmap_radius_m
 from navmetrics_ros.settings import SPECS, Settings
 from navmetrics_ros.settings_input import make_settings, read_settings_file
 
 SWITCH = ["true", "false", "True", "False"]
 PLANNER_PACKAGES = ("nav2_planner", "nav2_theta_star_planner", "nav2_lifecycle_manager")
+RECORDER_START_S = 15.0
+"""A recorder that fails sooner than this would only fail again."""
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -135,8 +138,7 @@ def reference_planner(settings: Settings) -> list[Any]:
     planner, costmap = config["planner_server"], config["global_costmap"]
     if os.environ.get("ROS_DISTRO") == "humble":
         planner["Shortest"]["plugin"] = planner["Shortest"]["plugin"].replace("::", "/")
-    # Nav2 draws a round robot as a 16-gon and blocks only the circle inside that.
-    outer_m = max(settings.radius_or_assumed_m, 0.001) / math.cos(math.pi / 16) + 1e-6
+    outer_m = costmap_radius_m(settings.radius_or_assumed_m)
     costmap["robot_radius"] = costmap["inflation_layer"]["inflation_radius"] = outer_m
     costmap["static_layer"]["map_topic"] = f"{namespace}/map"
     common = {
@@ -167,12 +169,32 @@ def reference_planner(settings: Settings) -> list[Any]:
 
 
 def recorder(settings: Settings) -> ExecuteProcess:
-    """`navmetrics record`, with the same settings."""
+    """`navmetrics record`, with the same settings. No trial goes unrecorded in silence."""
+    started_s = time.monotonic()
+
+    def on_exit(event: Any, context: LaunchContext) -> Any:
+        if context.is_shutdown:
+            return None
+        log = get_logger("record")
+        if event.returncode == 0:
+            log.warning(f"The recorder was stopped. Nothing after {bag} is recorded.")
+            return None
+        if time.monotonic() - started_s < RECORDER_START_S:
+            raise NavmetricsError(
+                "The recorder has died; see above. Mend that, or launch without record:=true."
+            )
+        log.error(f"The recorder has died, so {bag} ends here. Starting another bag.")
+        return recorder(settings)
+
     folder = Path(settings.out or DEFAULT_FOLDER + settings.namespace).expanduser()
     bag = folder / "recordings" / time.strftime("%Y-%m-%d_%H-%M-%S")
     command = [sys.executable, "-m", "navmetrics_ros", "record", *as_flags(settings)]
     return ExecuteProcess(
-        cmd=[*command, "--out", str(bag)], name="record", output="screen", sigterm_timeout="30"
+        cmd=[*command, "--out", str(bag)],
+        name="record",
+        output="screen",
+        on_exit=on_exit,
+        sigterm_timeout="30",
     )
 
 

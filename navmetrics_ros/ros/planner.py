@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
 import time
 from array import array
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PolygonStamped
+from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
@@ -24,6 +30,12 @@ _MAP_UPDATE_S = 0.6
 """Longer than the period of the planner's costmap in config/reference_planner.yaml."""
 _HURRIED_TIMEOUT_S = 1.0
 _END_CELL_M = 0.075
+_SAME_RADIUS_M = 1e-5
+
+
+def costmap_radius_m(robot_radius: float) -> float:
+    """Nav2 draws a round robot as a 16-gon of this radius, and blocks only the circle inside."""
+    return max(robot_radius, 0.001) / math.cos(math.pi / 16) + 1e-6
 
 
 class _UnavailableError(Exception):
@@ -52,6 +64,16 @@ class ReferencePlanner:
         self._executor.add_node(self._node)
         self._client = ActionClient(self._node, ComputePathToPose, "compute_path_to_pose")
         self._maps = self._node.create_publisher(OccupancyGrid, "map", latched(1))
+        self._costmap = self._node.create_client(
+            SetParameters, "global_costmap/global_costmap/set_parameters"
+        )
+        self._node.create_subscription(
+            PolygonStamped,
+            "global_costmap/published_footprint",
+            self._on_footprint,
+            QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT),
+        )
+        self._footprint_m: float | None = None
         self._map_id, self._map_sent_s = "", 0.0
         self._updated_s = 0.0
         """One update after its first verdict on the current map, the costmap shows that map."""
@@ -83,13 +105,20 @@ class ReferencePlanner:
             if self._hurry.wait(0.2):
                 return
 
-    def ask(self, grid: Grid, stops: Floats) -> PlannerAnswer | None:
-        """The path through the stops, or None if the planner gave no verdict in time."""
+    def ask(
+        self, grid: Grid, stops: Floats, *, robot_radius: float | None = None
+    ) -> PlannerAnswer | None:
+        """The path through the stops for a robot of that radius, by default the settings'.
+
+        None if the planner did not take the radius, or gave no verdict, in time.
+        """
+        radius_m = self._settings.radius_or_assumed_m if robot_radius is None else robot_radius
         if not self.is_running:
             return None
         self.offer_map(grid)
         time.sleep(max(0.0, self._map_sent_s + _MAP_UPDATE_S - time.monotonic()))
         try:
+            self._use_radius(costmap_radius_m(radius_m))
             asked_s, points = time.monotonic(), self._plan_through(stops)
             self._updated_s = self._updated_s or time.monotonic() + _MAP_UPDATE_S
             if points is None and asked_s < self._updated_s:
@@ -98,13 +127,34 @@ class ReferencePlanner:
                 points = self._plan_through(stops)
         except _UnavailableError:
             return None
-        return PlannerAnswer(0, grid.id, self._settings.radius_or_assumed_m, stops, points)
+        return PlannerAnswer(0, grid.id, radius_m, stops, points)
 
     def close(self) -> None:
         """Leave the graph."""
         self._executor.shutdown()
         self._client.destroy()
         self._node.destroy_node()
+
+    def _use_radius(self, outer_m: float) -> None:
+        """Wait until the costmap has been updated for that radius, as its footprint shows.
+
+        The reply proves nothing: a costmap that is not active yet stores parameters unapplied.
+        """
+        # In this order, since Nav2 complains of a footprint that is wider than the inflation.
+        names = ("inflation_layer.inflation_radius", "robot_radius")
+        values = [Parameter(name, value=outer_m).to_parameter_msg() for name in names]
+        asked_s = time.monotonic()
+        while True:
+            self._footprint_m = None
+            self._wait(lambda: self._footprint_m is not None, asked_s)
+            if abs((self._footprint_m or 0.0) - outer_m) < _SAME_RADIUS_M:
+                return
+            self._wait(self._costmap.service_is_ready, asked_s)
+            self._await(self._costmap.call_async(SetParameters.Request(parameters=values)), asked_s)
+
+    def _on_footprint(self, message: Any) -> None:
+        corners = message.polygon.points
+        self._footprint_m = max((math.hypot(each.x, each.y) for each in corners), default=0.0)
 
     def _plan_through(self, stops: Floats) -> Floats | None:
         legs = []
@@ -135,13 +185,19 @@ class ReferencePlanner:
         return _between(start, points, goal)
 
     def _await(self, future: Any, asked_s: float) -> Any:
-        while not future.done():
+        try:
+            self._wait(future.done, asked_s)
+        except _UnavailableError:
+            future.cancel()
+            raise
+        return future.result()
+
+    def _wait(self, condition: Callable[[], bool], asked_s: float) -> None:
+        while not condition():
             limit_s = _HURRIED_TIMEOUT_S if self._hurry.is_set() else self._settings.planner_timeout
             if time.monotonic() > asked_s + limit_s or not self.is_running:
-                future.cancel()
                 raise _UnavailableError
             self._executor.spin_once(timeout_sec=0.1)
-        return future.result()
 
 
 def _between(start: Floats, points: Floats, goal: Floats) -> Floats:

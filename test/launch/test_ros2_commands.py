@@ -1,11 +1,17 @@
 """`ros2 launch` and `ros2 run`, as users type them."""
 
+import json
+import os
+import re
+import signal
 import subprocess
+import time
 
 import pytest
 
 from navmetrics_ros import evaluate, load_results
-from support.data import SAMPLE
+from support.data import ROOT, SAMPLE
+from support.robot import LiveRobot
 from support.truth import assert_agree
 
 LAUNCH = ["ros2", "launch", "navmetrics_ros", "eval.launch.py"]
@@ -44,3 +50,34 @@ def test_ros2_run(spawn):
     child.wait_for_log("Waiting for odometry")
     child.interrupt()
     assert "0 episodes" in child.log
+
+
+def test_the_documented_echo_shows_a_whole_episode(ros, spawn, tmp_path):
+    (command,) = re.findall(r"ros2 topic echo .*/episode", (ROOT / "docs/node.md").read_text())
+    node = spawn.eval_node(out=tmp_path / "results")
+    LiveRobot(ros).status({}).navigate(1, 2, 0)
+    node.wait_for_log("Episode 1")
+    echo = spawn([*command.split(), "std_msgs/msg/String", "--once", "--no-daemon"])
+    assert echo.wait() == 0
+    (line,) = re.findall(r"(?m)^\{.*", echo.log)
+    assert json.loads(line)["spl"] == pytest.approx(1)
+
+
+def kill_the_recorder(child):
+    os.kill(
+        int(re.findall(r"\[record-\d+\]: process started with pid \[(\d+)", child.log)[-1]),
+        signal.SIGKILL,
+    )
+
+
+def test_a_recorder_that_dies_is_replaced_and_one_that_keeps_dying_ends_the_launch(spawn, tmp_path):
+    child = spawn([*LAUNCH, "record:=true", "shortest_path:=geodesic", f"out:={tmp_path}"])
+    child.wait_for_log("Recording to")
+    time.sleep(15)
+    kill_the_recorder(child)
+    child.wait_for_log("Starting another bag")
+    child.wait_until(lambda: child.log.count("Recording to") == 2)
+    kill_the_recorder(child)
+    assert child.wait() == 1
+    assert "launch without record:=true" in child.log
+    assert len(list(tmp_path.glob("recordings/*"))) == 2

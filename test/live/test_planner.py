@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from navmetrics_ros import load_results
-from navmetrics_ros.ros.planner import ReferencePlanner
+from navmetrics_ros.ros.planner import ReferencePlanner, costmap_radius_m
 from navmetrics_ros.settings import Settings
 from support import messages as m
 from support.live import wait_until
@@ -17,6 +17,44 @@ from support.robot import LiveRobot, Published
 from support.scenario import EXECUTING, SUCCEEDED, room
 
 ACTION = "/navmetrics/planner/compute_path_to_pose"
+
+
+class Costmap:
+    """As Nav2's: it applies a radius at its next update, and only stores it while not active."""
+
+    def __init__(self, ros):
+        from geometry_msgs.msg import PolygonStamped
+        from rcl_interfaces.msg import SetParametersResult
+
+        node = ros.create_node("global_costmap", namespace="/navmetrics/planner/global_costmap")
+        self.is_active = True
+        self._wanted_m = self._outer_m = costmap_radius_m(0.22)
+        node.declare_parameter("robot_radius", self._outer_m)
+        node.declare_parameter("inflation_layer.inflation_radius", self._outer_m)
+        self.node = node
+
+        def on_set(parameters):
+            for each in parameters:
+                if each.name == "robot_radius" and self.is_active:
+                    self._wanted_m = each.value
+            return SetParametersResult(successful=True)
+
+        node.add_on_set_parameters_callback(on_set)
+        self._footprints = node.create_publisher(PolygonStamped, "published_footprint", 1)
+        node.create_timer(0.2, self._update)
+
+    @property
+    def inscribed_m(self):
+        inflation_m = self.node.get_parameter("inflation_layer.inflation_radius").value
+        return min(self._outer_m * math.cos(math.pi / 16), inflation_m)
+
+    def _update(self):
+        from geometry_msgs.msg import Point32, PolygonStamped
+
+        self._outer_m, footprint = self._wanted_m, PolygonStamped()
+        corners = self._outer_m * np.exp(1j * np.arange(16) * math.pi / 8)
+        footprint.polygon.points = [Point32(x=each.real, y=each.imag) for each in corners.tolist()]
+        self._footprints.publish(footprint)
 
 
 class Planner:
@@ -29,6 +67,8 @@ class Planner:
 
         self.behaviour, self.requests, self.release = "answers", [], threading.Event()
         self._action, self._first_s = ComputePathToPose, 0.0
+        self.costmap = Costmap(ros) if name == ACTION else None
+        self.radii_m = []
         self.server = ActionServer(
             ros.create_node(f"planner_{len(name)}"),
             ComputePathToPose,
@@ -45,6 +85,7 @@ class Planner:
 
         request, result = handle.request, self._action.Result()
         self.requests.append(request)
+        self.radii_m.append(self.costmap and self.costmap.inscribed_m)
         if self.behaviour == "stalls":
             self.release.wait(60)
         self._first_s = self._first_s or time.monotonic()
@@ -113,6 +154,21 @@ def test_a_planner_whose_costmap_lags_behind_the_map_is_asked_again(ros, patienc
     finally:
         client.close()
     assert answer.points.tolist() == [[0, 0], [1.5, 0.3], [3, 0]]
+
+
+def test_it_plans_for_the_radius_asked_for_or_not_at_all(ros):
+    planner, stops = Planner(ros), np.array([[0.0, 0.0], [3.0, 0.0]])
+    client = ReferencePlanner(ros.node, Settings(planner_timeout=4.0), threading.Event())
+    try:
+        wait_until(lambda: client.is_running and client.ask(room(), stops))
+        planner.radii_m.clear()
+        answers = [client.ask(room(), stops, robot_radius=each) for each in (0.4, 0.1, None)]
+        planner.costmap.is_active = False
+        assert client.ask(room(), stops, robot_radius=0.3) is None
+    finally:
+        client.close()
+    assert [each.robot_radius for each in answers] == [0.4, 0.1, 0.22]
+    assert planner.radii_m == approx([0.4, 0.1, 0.22], abs=1e-5)
 
 
 def test_a_stalled_planner_holds_up_neither_odometry_nor_shutdown(ros, spawn, tmp_path):
