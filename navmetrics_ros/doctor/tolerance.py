@@ -37,14 +37,26 @@ def check_tolerance(facts: Facts) -> Iterator[Finding]:
     for name, tolerance_m in facts.tolerances_m.items():
         if tolerance_m > radius_m:
             yield warning(
-                f"{name} is {tolerance_m:g} m, above the success radius of {radius_m:g} m. A goal "
-                "that Nav2 calls reached can be scored as a failure.",
-                _remedy(name, radius_m, f"{tolerance_m:g}"),
+                _too_wide(name, tolerance_m, radius_m),
+                _remedy(name, radius_m, f"give --success-radius {tolerance_m:g}"),
             )
         else:
             yield ok(f"{name} is {tolerance_m:g} m, within the success radius of {radius_m:g} m.")
     if not facts.tolerances_m:
         yield _inferred(facts, radius_m)
+
+
+def warnings_before_trials(tolerances_m: Mapping[str, float], radius_m: float) -> list[str]:
+    """What `navmetrics run` says of the controller's tolerances before the robot moves."""
+    if not tolerances_m and radius_m < _STOCK_M:
+        unknown = f"{CONTROLLER} did not give its goal tolerance"
+        return [" ".join(_stock_is_above(unknown, radius_m))]
+    return [
+        f"{_too_wide(name, tolerance_m, radius_m)} "
+        + _remedy(name, radius_m, f"start the evaluator with success_radius:={tolerance_m:g}")
+        for name, tolerance_m in tolerances_m.items()
+        if tolerance_m > radius_m
+    ]
 
 
 def _inferred(facts: Facts, radius_m: float) -> Finding:
@@ -62,7 +74,9 @@ def _inferred(facts: Facts, radius_m: float) -> Finding:
         return warning(
             f"{len(beyond_m)} of {reached} ended beyond the success radius of {radius_m:g} m (up "
             f"to {max(beyond_m):.2f} m), so its tolerance is probably above it.",
-            _remedy(f"the goal checker's {TOLERANCE}", radius_m, "to match it"),
+            _remedy(
+                f"the goal checker's {TOLERANCE}", radius_m, "give --success-radius to match it"
+            ),
         )
     unknown = "It cannot be known from this recording, which holds no parameter event for it"
     if facts.graph:
@@ -71,14 +85,22 @@ def _inferred(facts: Facts, radius_m: float) -> Finding:
         return ok(f"{unknown}. None of the {reached} ended beyond the success radius.")
     if radius_m >= _STOCK_M:
         return ok(f"{unknown}. Nav2's stock {_STOCK_M} m is within the success radius.")
-    return warning(
+    return warning(*_stock_is_above(unknown, radius_m))
+
+
+def _too_wide(name: str, tolerance_m: float, radius_m: float) -> str:
+    return (
+        f"{name} is {tolerance_m:g} m, above the success radius of {radius_m:g} m. A goal that "
+        "Nav2 calls reached can be scored as a failure."
+    )
+
+
+def _stock_is_above(unknown: str, radius_m: float) -> tuple[str, str]:
+    return (
         f"{unknown}. Nav2's stock {_STOCK_M} m is above the success radius of {radius_m:g} m.",
         f"Check that the goal checker's {TOLERANCE} in Nav2's parameters is below {radius_m:g}.",
     )
 
 
-def _remedy(parameter: str, radius_m: float, other_radius: str) -> str:
-    return (
-        f"Lower {parameter} in {CONTROLLER}'s parameters to {radius_m / 2:g}, or give "
-        f"--success-radius {other_radius}."
-    )
+def _remedy(parameter: str, radius_m: float, otherwise: str) -> str:
+    return f"Lower {parameter} in {CONTROLLER}'s parameters to {radius_m / 2:g}, or {otherwise}."

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import logging
 import threading
+import time
 
 from navmetrics_ros.ros.intake import Intake
 from navmetrics_ros.ros.outputs import Outputs
 from navmetrics_ros.ros.scribe import Scribe
+from navmetrics_ros.ros.server_watch import Look, ServerWatch
 from navmetrics_ros.ros.session import Session
 from navmetrics_ros.ros.waiting import still_missing
 from navmetrics_ros.scoring.history import SETTLE
-from navmetrics_ros.scoring.observations import Command
 from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.settings import Settings
 
@@ -39,7 +40,7 @@ class LiveLoop:
         self._lock = threading.Lock()
         self._started = self._ticked = self._discover_at = self._fed = intake.clock.now()
         self._complain_at: int | None = intake.clock.now() + _FIRST_COMPLAINT
-        self._had_server = False
+        self._watch = ServerWatch()
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set; then the open episode is closed as `interrupted`."""
@@ -72,10 +73,11 @@ class LiveLoop:
         starting = now < self._started + _STARTING
         if now >= self._discover_at or starting:
             self._discover_at = now + _DISCOVER_EVERY - _SHORTEST_TICK
-            self._discover()
+            intake.discover()
+            self._watch_server()
             self._complain(now)
         eager = evaluator.running_since is not None and (
-            not evaluator.uses_status or self._outputs.is_watched
+            not evaluator.uses_status or self._outputs.is_followed
         )
         period = (_FEED_WATCHED_EVERY if eager else _FEED_EVERY) - _SHORTEST_TICK
         due = evaluator.due
@@ -93,12 +95,19 @@ class LiveLoop:
         self._session.feed(self._intake.decode(), self._fed)
         self._scribe.retry()
 
-    def _discover(self) -> None:
-        self._intake.discover()
-        has_server = any(source.role == "status" for source in self._intake.published)
-        if self._had_server and not has_server:
-            self._outputs.command(Command(0, "server_lost"))
-        self._had_server = has_server
+    def _watch_server(self) -> None:
+        intake, session = self._intake, self._session
+        episode = session.evaluator.running_since
+        topics = [source.topic for source in intake.published if source.role == "status"]
+        servers, statuses = self._outputs.publishers_of(topics), intake.count("status")
+        poses = intake.count("odom") or intake.count("tf")
+        is_gone = self._watch.is_gone(Look(time.time(), episode, servers, statuses, poses))
+        if episode is not None:
+            session.unheard = episode if self._watch.out_of_contact else None
+        # A status that has yet to settle may start another episode.
+        if is_gone and not intake.is_urgent and session.evaluator.due is None:
+            self._feed()
+            session.lose_server(intake.until)
 
     def _complain(self, now: int) -> None:
         if self._complain_at is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -21,6 +21,7 @@ from navmetrics_ros.scoring.observations import Command, PlannerAnswer
 from navmetrics_ros.settings import Settings
 
 _KEPT_EPISODES = 100
+_PROGRESS = ("duration_s", "path_length_m", "ne_m", "collisions", "takeovers", "recoveries")
 
 
 class Outputs:
@@ -30,7 +31,7 @@ class Outputs:
         def publisher(message_type: type, topic: str, qos: Any) -> Any:
             return node.create_publisher(message_type, resolve(topic, settings.namespace), qos)
 
-        self._settings = settings
+        self._node, self._settings = node, settings
         self._episodes = publisher(String, names.EPISODE_TOPIC, latched(_KEPT_EPISODES))
         self._summary = publisher(String, names.SUMMARY_TOPIC, latched(1))
         self._metrics = publisher(DiagnosticArray, names.METRICS_TOPIC, latched(_KEPT_EPISODES))
@@ -43,21 +44,32 @@ class Outputs:
         """Whether anything shows the markers."""
         return bool(self._markers.get_subscription_count())
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether anything shows the markers or the metrics."""
+        return self.is_watched or bool(self._metrics.get_subscription_count())
+
+    def publishers_of(self, topics: Iterable[str]) -> set[bytes]:
+        """The identities of these topics' publishers. A process that restarts has new ones."""
+        found = (each for t in topics for each in self._node.get_publishers_info_by_topic(t))
+        return {bytes(each.endpoint_gid) for each in found}
+
+    def progress(self, episode: Episode) -> None:
+        """The running episode so far, if anything listens. Its NE is the distance to go."""
+        if self._metrics.get_subscription_count():
+            figures = {name: getattr(episode, name) for name in _PROGRESS}
+            self._publish_metrics(episode, self._figures("running", figures, episode.episode_id))
+
     def episode(self, episode: Episode, summary: Mapping[str, Any]) -> None:
         """A finished episode, and the summary that includes it."""
         record = episode.to_dict()
         self._episodes.publish(String(data=to_json(record)))
         self.summary(summary)
-        metrics = DiagnosticArray(
-            status=[
-                self._figures("episode", {**record, **episode.custom}, episode.end_reason),
-                self._figures("summary", summary, f"{summary['episodes']} episodes"),
-            ]
+        self._publish_metrics(
+            episode,
+            self._figures("episode", {**record, **episode.custom}, episode.end_reason),
+            self._figures("summary", summary, f"{summary['episodes']} episodes"),
         )
-        end_s = (episode.start_time or 0.0) + (episode.duration_s or 0.0)
-        if 0 <= end_s < 2**31:
-            metrics.header.stamp.sec, metrics.header.stamp.nanosec = divmod(int(end_s * 1e9), 10**9)
-        self._metrics.publish(metrics)
 
     def summary(self, summary: Mapping[str, Any]) -> None:
         """The summary alone."""
@@ -84,6 +96,13 @@ class Outputs:
 
         for publisher in (self._answers, self._episodes, self._summary):
             publisher.wait_for_all_acked(Duration(seconds=0.5))
+
+    def _publish_metrics(self, episode: Episode, *statuses: DiagnosticStatus) -> None:
+        metrics = DiagnosticArray(status=list(statuses))
+        end_s = (episode.start_time or 0.0) + (episode.duration_s or 0.0)
+        if 0 <= end_s < 2**31:
+            metrics.header.stamp.sec, metrics.header.stamp.nanosec = divmod(int(end_s * 1e9), 10**9)
+        self._metrics.publish(metrics)
 
     def _figures(self, name: str, figures: Mapping[str, Any], message: str) -> DiagnosticStatus:
         values = [

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.ros.outputs import Outputs
 from navmetrics_ros.ros.scribe import Scribe
 from navmetrics_ros.scoring.evaluator import Evaluator
-from navmetrics_ros.scoring.observations import Observation
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.observations import Command, Observation
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
 
@@ -17,7 +19,7 @@ _MOST_PEEKS = 3
 
 
 class Session:
-    """Passes finished episodes on, and running ones for the planner and the markers."""
+    """Passes finished episodes on, and running ones to the planner and to viewers."""
 
     def __init__(
         self,
@@ -31,6 +33,8 @@ class Session:
     ) -> None:
         self.evaluator = Evaluator(settings, grid=grid)
         self.episodes = 0
+        self.unheard: int | None = None
+        """The start of an episode whose server vanished while we were out of contact."""
         self._scribe, self._outputs, self._attribute = scribe, outputs, attribute
         self._planner_patience_s = planner_patience_s
         self._has_map = False
@@ -46,13 +50,17 @@ class Session:
             self._running_since, self._peeks_left = since, _MOST_PEEKS
         if since is None:
             return
-        watched = self._outputs.is_watched
-        if (self._peeks_left or watched) and (trip := self.evaluator.peek()):
+        if (self._peeks_left or self._outputs.is_followed) and (trip := self.evaluator.peek()):
             if self._peeks_left:
                 self._peeks_left = 0 if trip.stops is not None else self._peeks_left - 1
                 self._scribe.anticipate(trip)
-            if watched:
+            self._outputs.progress(trip.episode)
+            if self._outputs.is_watched:
                 self._scribe.draw(trip)
+
+    def lose_server(self, arrival: int) -> None:
+        """End the running episode. This is not published: another evaluator may hear the server."""
+        self.feed([Command(arrival, "server_lost")], arrival)
 
     def finish(self) -> None:
         """As `Evaluator.finish`."""
@@ -65,4 +73,20 @@ class Session:
             self._scribe.prepare(grid, planner_patience_s=self._planner_patience_s)
         for trip in trips:
             self.episodes += 1
-            self._scribe.record(self._attribute(trip))
+            unheard = trip.start_arrival == self.unheard and not trip.episode.nav2_status
+            self._scribe.record(self._attribute(_cut_off(trip) if unheard else trip))
+
+
+def _cut_off(trip: Trip) -> Trip:
+    """How the goal ended, and where the robot was then, we did not hear."""
+    flags = {*trip.episode.flags, Flag.cut_off.name} - {Flag.server_lost.name}
+    episode = replace(
+        trip.episode,
+        flags=tuple(sorted(flags)),
+        end_reason="interrupted",
+        timed_out=False,
+        final=None,
+        ne_m=None,
+        ne_estimated_m=None,
+    )
+    return replace(trip, episode=episode)

@@ -42,13 +42,12 @@ def repair_record(log: AttemptLog, settings: Settings) -> None:
     ]
     if lost:
         episodes += ResultsFolder(log.folder).add(lost, settings)
+    ids = {each.episode_id for each in episodes}
     notes = [
-        Annotation(
-            episode.episode_id, note=note, excluded=None if _is_trial(episode) else _NO_TRIAL
-        )
+        annotation
         for episode in episodes
         if (attempt := log.attempts.get(episode.goal_id or "")) and not episode.note
-        if (note := _note(attempt, episode))
+        if (annotation := _annotation(attempt, episode, ids))
     ]
     if notes:
         ResultsFolder(log.folder).annotate(notes)
@@ -63,7 +62,10 @@ def _is_trial(episode: Episode) -> bool:
 
 
 def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
-    """A failure with no measurements. One that the robot brought on itself settles the trial."""
+    """No measurements. An abort or a timeout settles the trial; any other outcome is unknown."""
+    flags = (
+        [Flag.not_measured] if attempt.verdict in _FAILURES else [Flag.cut_off, Flag.not_measured]
+    )
     episode = Episode(
         _unmeasured_id(attempt),
         goal_id=attempt.goal_id,
@@ -74,7 +76,7 @@ def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
         end_reason=_FAILURES.get(attempt.verdict, "interrupted"),
         nav2_status=None if attempt.verdict == "timeout" else attempt.verdict,
         timed_out=attempt.verdict == "timeout",
-        flags=(Flag.not_measured.name,),
+        flags=tuple(flag.name for flag in flags),
     )
     trip = Trip(
         episode, attempt.frame, 0, 0, None, None, None, np.empty((0, 3)), (), np.empty((0, 2))
@@ -84,6 +86,16 @@ def _unmeasured(attempt: Attempt, settings: Settings) -> Scored:
 
 def _unmeasured_id(attempt: Attempt) -> str:
     return episode_id(f"{attempt.goal_id} unmeasured")
+
+
+def _annotation(attempt: Attempt, episode: Episode, ids: set[str]) -> Annotation | None:
+    name, unmeasured = episode.episode_id, _unmeasured_id(attempt)
+    if _is_trial(episode) and name != unmeasured and unmeasured in ids:
+        note = f"From an evaluator that had stalled. Episode {unmeasured} stands for this attempt."
+        return Annotation(name, note=note, excluded=_NO_TRIAL)
+    if said := _note(attempt, episode):
+        return Annotation(name, note=said, excluded=None if _is_trial(episode) else _NO_TRIAL)
+    return None
 
 
 def _note(attempt: Attempt, episode: Episode) -> str | None:

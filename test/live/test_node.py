@@ -39,6 +39,15 @@ def started(spawn, *arguments, **parameters):
     return node
 
 
+def figures(metrics, name):
+    statuses = (each for message in metrics for each in message.status)
+    return [
+        {pair.key: float(pair.value) for pair in each.values}
+        for each in statuses
+        if each.name == f"navmetrics/{name}"
+    ]
+
+
 @pytest.mark.parametrize("name", ["office_clean", "office_rough", *RECORDINGS])
 def test_live_and_offline_scores_agree(ros, spawn, out, name):
     bag = SAMPLE / name if name.startswith("office") else external(f"nav2_jazzy/{name}")
@@ -161,7 +170,7 @@ def test_services_labels_and_pictures(ros, spawn, out):
     wait_until(lambda: markers and "reference" in {each.ns for each in markers[-1].markers})
     shown = {each.ns for each in markers[-1].markers}
     assert shown == {"", "driven", "reference", "collisions", "goal", "radius", "score"}
-    assert {each.key: each.value for each in metrics[0].status[0].values}["collisions"] == "1"
+    assert wait_until(lambda: figures(metrics, "episode"))[0]["collisions"] == 1
 
     assert change("exclude_reason", "door shut")
     robot.status({1: 5}).navigate(2, 2, 0)
@@ -175,6 +184,24 @@ def test_services_labels_and_pictures(ros, spawn, out):
         DescribeParameters, "describe_parameters", DescribeParameters.Request(names=list(SPECS))
     )
     assert {each.description for each in described.descriptors} == {s.help for s in SPECS.values()}
+
+
+def test_metrics_are_published_as_the_robot_drives(ros, spawn, out):
+    from diagnostic_msgs.msg import DiagnosticArray
+
+    def shows(driven_m, to_go_m, collisions):
+        wanted = {"path_length_m": driven_m, "ne_m": to_go_m, "collisions": collisions}
+        last = figures(metrics, "running")[-1:]
+        return last and {name: last[0].get(name) for name in wanted} == approx(wanted, abs=0.01)
+
+    started(spawn, out=out)
+    metrics = ros.collect(DiagnosticArray, "/navmetrics/metrics")
+    robot = LiveRobot(ros).status({}).say("/bumper", m.boolean(False)).wait(1)
+    robot.goal(3, 0).status({1: EXECUTING}).drive(1, 0)
+    assert robot.keep(30, until=lambda: shows(1, 2, 0))
+    robot.say("/bumper", m.boolean(True)).drive(2.5, 0)
+    assert robot.keep(30, until=lambda: shows(2.5, 0.5, 1))
+    assert not figures(metrics, "episode")
 
 
 def test_two_robots_at_once(ros, spawn, tmp_path):
@@ -211,9 +238,12 @@ def test_bad_messages_and_a_vanishing_server_do_not_stop_it(ros, spawn, out):
     robot.say("/odom", (m.odometry(0, 0, 0)[0], b"\0\1\0\0broken!!"))
     robot.say("/navmetrics/command", m.string("{not json"))
     node.wait_for_log("Ready")
+    robot.keep(3)
     ros.between_spins(robot.node.destroy_publisher, robot.publishers.pop(STATUS))
+    robot.keep(60, until=lambda: published.raw)
     (first,) = published.wait(1)
     assert (first["end_reason"], first["path_length_m"]) == ("interrupted", approx(1))
+    assert ("server_lost" in first["flags"], first["success"]) == (True, False)
     robot.t -= 90
     robot.status({}).navigate(2, 2, 0)
     assert published.wait(2)[1]["spl"] == approx(1)

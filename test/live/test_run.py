@@ -246,6 +246,7 @@ def test_a_rejected_goal_costs_no_trial_and_a_vanished_server_cuts_one_off(lab, 
     robot.script = ["hang"]
     runner = lab.run()
     until_driving(runner, robot, 1)
+    time.sleep(2)  # The evaluator looks at the graph once a second.
     robot.vanish()
     exits_with(runner, 2, "has gone")
     robot.serve()
@@ -305,7 +306,7 @@ def test_an_attempt_that_nobody_lived_to_score_stays_on_record(lab, robot, nav2_
     assert ("canceled" in robot.endings) == nav2_survives
     assert lab.record() == [("a", "1", "1", "interrupted"), ("a", "1", "2", "succeeded")]
     first = lab.episodes()[0]
-    assert (first.success, first.spl, first.ne_m, first.goal_source) == (False, 0, None, "topic")
+    assert (first.success, first.spl, first.ne_m, first.goal_source) == (None, None, None, "topic")
     assert "cut off" in first.note
 
 
@@ -349,6 +350,39 @@ def test_it_asks_first_and_waits_for_the_operator(lab, robot, terminal):
     (episode,) = lab.episodes()
     assert (episode.start[0], episode.success) == (pytest.approx(3, abs=0.11), True)
     assert episode.takeovers == 0
+
+
+def test_a_tolerance_above_the_radius_is_named_before_anything_moves(lab, robot, ros, terminal):
+    keyboard, stdin = terminal
+    controller = ros.create_node("controller_server")
+    controller.declare_parameter("goal_checker_plugins", ["checker"])
+    controller.declare_parameter("checker.xy_goal_tolerance", 0.35)
+    lab.write_suite((1, 2))
+    lab.evaluator()
+    runner = lab.run(yes=False, stdin=stdin)
+    runner.wait_for_log("Go ahead?")
+    assert "checker.xy_goal_tolerance is 0.35 m, above the success radius of 0.2 m" in runner.log
+    assert robot.goals == []
+    os.write(keyboard, b"y\n")
+    exits_with(runner, 0)
+
+
+def test_a_runner_that_was_suspended_lets_the_trial_go_on(lab, robot):
+    lab.write_suite((1, 2))
+    robot.script = ["hang"]
+    lab.evaluator()
+    runner = lab.run("--patience", "5")
+    until_driving(runner, robot, 1)
+    # No odometry waits for it, as when DDS has forgotten it meanwhile.
+    robot.powered = False
+    time.sleep(0.5)
+    runner.process.send_signal(signal.SIGSTOP)
+    time.sleep(6)
+    runner.process.send_signal(signal.SIGCONT)
+    time.sleep(1)
+    robot.powered = robot.released = True
+    exits_with(runner, 0)
+    assert lab.record() == [("a", "1", "1", "succeeded")]
 
 
 def test_nothing_moves_without_an_evaluator_or_with_a_route_off_the_map(lab, robot, tmp_path):

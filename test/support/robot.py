@@ -26,6 +26,14 @@ class LiveRobot(Scenario):
         time.sleep(0.0005)
         return self
 
+    def keep(self, seconds, *, until=lambda: False):
+        """Stand and send odometry in real time, and say whether `until` came true."""
+        deadline_s = time.monotonic() + seconds
+        while not until() and time.monotonic() < deadline_s:
+            self.tick()
+            time.sleep(1 / self.hz)
+        return bool(until())
+
     def advertise(self, name, type_name):
         """The topic's publisher, once the node has subscribed to it."""
         from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy

@@ -86,13 +86,12 @@ def test_a_route_may_not_change_under_its_id(log):
         ("timeout", "timeout", False),
     ],
 )
-def test_an_attempt_with_no_episode_becomes_an_unmeasured_failure(
-    log, verdict, end_reason, retried
-):
+def test_an_attempt_with_no_episode_becomes_an_unmeasured_one(log, verdict, end_reason, retried):
     (episode,) = repaired(log, replace(ATTEMPT, verdict=verdict))
-    assert (episode.end_reason, episode.success, episode.spl) == (end_reason, False, 0)
+    outcome = (None, None) if retried else (False, 0)
+    assert (episode.end_reason, episode.success, episode.spl) == (end_reason, *outcome)
     assert (episode.ne_m, episode.path_length_m, episode.collisions) == (None, None, None)
-    assert episode.intervention == (verdict != "timeout")
+    assert episode.intervention == (None if retried else verdict == "aborted")
     assert (episode.labels, episode.goal, episode.success_radius) == (LABELS, ATTEMPT.goal, 0.3)
     assert episode.note
     assert not episode.excluded
@@ -143,6 +142,13 @@ def test_a_drive_to_a_start_that_a_late_evaluator_scored_is_excluded(log):
     store(log, end_reason="succeeded", labels={})
     (episode,) = repaired(log, replace(ATTEMPT, labels={}, scored=False))
     assert episode.excluded == "not a whole trial"
+
+
+def test_what_a_stalled_evaluator_adds_to_an_unmeasured_attempt_is_excluded(log):
+    repaired(log, ATTEMPT)
+    store(log, end_reason="canceled")
+    unmeasured, late = repaired(log, ATTEMPT)
+    assert (unmeasured.excluded, late.excluded) == (None, "not a whole trial")
 
 
 def test_a_regular_episode_gets_no_note(log):

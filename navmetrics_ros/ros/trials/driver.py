@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.reading import load_results
+from navmetrics_ros.ros.server_watch import REDISCOVERY_S
 from navmetrics_ros.ros.trials.evaluator import EvaluatorLink
 from navmetrics_ros.ros.trials.navigator import Navigator
 from navmetrics_ros.ros.trials.robot import Robot
@@ -22,7 +23,6 @@ from navmetrics_ros.trials.progress_repair import repair_record
 
 _LOG = logging.getLogger(__name__)
 _RESEND_S = 1.0
-_LONGEST_SILENCE_S = 10.0
 _SCORING_S = 2.0
 """An evaluator that came late has published by then whatever it saw of a goal."""
 _COMMAND_LEAD_S = 0.1
@@ -96,13 +96,22 @@ class Driver:
             if verdict and not last.verdict:
                 last = self.log.write(replace(last, accepted=True, verdict=verdict))
             if last.scored and last.accepted and not recorded:
+                if not verdict and not self.navigator.running:
+                    # Nav2 itself has answered that it does not know the goal.
+                    self.evaluator.command(Command(0, "server_lost", last.goal_id))
                 self._await_episode(last, urgent=False)
         repair_record(self.log, self.settings)
         return None
 
     def require_idle(self) -> None:
         """Refuse to send a goal that nobody would score, or that would preempt another's."""
-        self._require_alive()
+
+        def are_listed() -> bool:
+            self._require_alive()
+            return self.navigator.server.is_listed and self.evaluator.process.is_listed
+
+        # Bounded all the same: whoever stays away is lost.
+        self.station.wait(are_listed, math.inf)
         if not self.station.wait(lambda: not self.navigator.running, _RESEND_S):
             raise NavmetricsError(
                 "Nav2 is busy with a goal that someone else sent. Let it finish, or cancel it."
@@ -131,7 +140,8 @@ class Driver:
             if has_ended():
                 return True
             self._require_alive()
-            if robot.silent_s > min(_LONGEST_SILENCE_S, self.station.patience_s):
+            silent_s = min(robot.silent_s, self.station.awake_s)
+            if silent_s > min(REDISCOVERY_S, self.station.patience_s):
                 raise NavmetricsError(
                     "The robot's odometry has stopped. Check its battery, or let the simulator run."
                 )
@@ -175,11 +185,9 @@ class Driver:
 
     def _await_episode(self, attempt: Attempt, *, urgent: bool) -> bool:
         """Whether the episode has come, or is now certain not to."""
-        name, evaluator, navigator = attempt.goal_id, self.evaluator, self.navigator
+        name, evaluator = attempt.goal_id, self.evaluator
         if name in evaluator.episodes:
             return True
-        if not navigator.verdict(name) and not navigator.running - {name}:
-            evaluator.command(Command(0, "server_lost", name))
         if attempt.evaluator == evaluator.identity and not self.station.wait(
             lambda: name in evaluator.episodes or evaluator.is_lost, urgent=urgent
         ):

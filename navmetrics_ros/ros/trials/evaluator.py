@@ -14,6 +14,7 @@ from navmetrics_ros.messages import own
 from navmetrics_ros.results.reading import parse_episode
 from navmetrics_ros.ros.names import EPISODE_TOPIC, SUMMARY_TOPIC
 from navmetrics_ros.ros.qos import latched
+from navmetrics_ros.ros.trials.peer import Peer
 from navmetrics_ros.ros.trials.station import Station
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.observations import Command, Goal
@@ -34,8 +35,7 @@ class EvaluatorLink:
         node.create_subscription(String, self._topic, self._on_episode, latched(100))
         node.create_subscription(String, station.name(SUMMARY_TOPIC), self._on_summary, latched(1))
         self._node_name = ""
-        self.identity = ""
-        """Differs for each start of the evaluator."""
+        self.process = Peer(station, self._topic)
         self.episodes: dict[str | None, Episode] = {}
         """What it has published, by goal id."""
         self.stored = 0
@@ -46,7 +46,7 @@ class EvaluatorLink:
         station = self._station
         if not station.wait(self._is_listening, station.meeting_s):
             raise NavmetricsError(self._why_unheard())
-        self.identity = " ".join(station.publishers(self._topic))
+        self.process = Peer(station, self._topic)
         client = station.node.create_client(GetParameters, f"{self._node_name}/get_parameters")
         station.wait(client.service_is_ready, station.meeting_s)
         request = GetParameters.Request(names=list(SPECS))
@@ -68,9 +68,14 @@ class EvaluatorLink:
             raise NavmetricsError(f"The evaluator does not follow {status_topic}. Restart it.")
 
     @property
+    def identity(self) -> str:
+        """Differs for each start of the evaluator."""
+        return " ".join(self.process.identities)
+
+    @property
     def is_lost(self) -> bool:
         """Whether the evaluator has gone, or another has appeared."""
-        return self._station.publishers(self._topic) != {self.identity}
+        return self.process.is_lost
 
     def announce(self, goal: Goal) -> None:
         """Give an action goal its exact pose and its labels."""

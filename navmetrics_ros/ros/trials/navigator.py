@@ -16,6 +16,7 @@ from unique_identifier_msgs.msg import UUID
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.ros.qos import latched
+from navmetrics_ros.ros.trials.peer import Peer
 from navmetrics_ros.ros.trials.poses import pose_message
 from navmetrics_ros.ros.trials.station import Station
 from navmetrics_ros.scoring.observations import Pose
@@ -40,7 +41,7 @@ class Navigator:
         self._result = node.create_client(types.GetResultService, f"{self.name}/_action/get_result")
         self._cancel = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         node.create_subscription(GoalStatusArray, self.status_topic, self._on_status, latched(20))
-        self._server: set[str] = set()
+        self.server = Peer(station, self.status_topic)
         self._verdicts: dict[str, str] = {}
         self.running: set[str] = set()
         """The goals that Nav2 is working on, whoever sent them."""
@@ -57,8 +58,8 @@ class Navigator:
             raise NavmetricsError(
                 f"Nothing serves the action {self.name}. Start Nav2, or check --namespace."
             )
-        self._server = station.publishers(self.status_topic)
-        if len(self._server) > 1:
+        self.server = Peer(station, self.status_topic)
+        if len(self.server.identities) > 1:
             raise NavmetricsError(
                 f"Several servers offer {self.name}, and a goal would go to them all. Stop all "
                 "but one, or give each robot its own namespace or ROS_DOMAIN_ID."
@@ -67,7 +68,7 @@ class Navigator:
     @property
     def is_lost(self) -> bool:
         """Whether the server has gone, or another has appeared, which knows none of its goals."""
-        return self._station.publishers(self.status_topic) != self._server
+        return self.server.is_lost
 
     def answers(self) -> bool:
         """Whether the server is alive. DDS lists a killed process for another 20 s."""

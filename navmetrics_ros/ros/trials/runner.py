@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 
 import click
 
+from navmetrics_ros.doctor.tolerance import warnings_before_trials
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.results import text
 from navmetrics_ros.results.reading import load_results
 from navmetrics_ros.results.summary import summarise
+from navmetrics_ros.ros.probe_parameters import ControllerParameters
 from navmetrics_ros.ros.trials.driver import Driver
 from navmetrics_ros.ros.trials.evaluator import EvaluatorLink
 from navmetrics_ros.ros.trials.folder import find_folder, require_holds_all
@@ -70,6 +72,7 @@ def run_suite(suite: Suite, grid: Grid | None, options: RunOptions) -> int:
 
 def _run(station: Station, suite: Suite, grid: Grid | None, options: RunOptions) -> None:
     evaluator, navigator = EvaluatorLink(station), Navigator(station)
+    controller = ControllerParameters(station.side_node, station.namespace)
     _LOG.info("Looking for the evaluator and Nav2.")
     settings = evaluator.connect()
     schedule = Schedule(suite, trials=options.trials, labels={**settings.labels, **options.labels})
@@ -80,6 +83,8 @@ def _run(station: Station, suite: Suite, grid: Grid | None, options: RunOptions)
     station.pause(min(max(options.patience_s / 6, 1.5), 5.0))
     station.wait(lambda: grid or robot.grid, station.meeting_s)
     _check(suite, grid, robot.grid, settings)
+    for sentence in warnings_before_trials(controller.goal_tolerances(), settings.success_radius):
+        _LOG.warning("%s", sentence)
     folder = find_folder(settings.out, options.out, evaluator)
     with open_attempts(folder) as log:
         driver = Driver(station, navigator, evaluator, robot, log, settings)

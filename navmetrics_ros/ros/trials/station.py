@@ -12,9 +12,10 @@ from typing import Any
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
 from navmetrics_ros.messages.topics import resolve
+from navmetrics_ros.ros.context import hidden_node, join_ros
+from navmetrics_ros.ros.server_watch import STALL_S
 
 _TICK_S = 0.05
 _DISCOVERY_S = 10.0
@@ -33,6 +34,8 @@ class Station:
 
     def __init__(self, node: Node, *, namespace: str, patience_s: float) -> None:
         self.node, self.namespace, self.patience_s = node, namespace, patience_s
+        self.side_node = hidden_node("navmetrics_run")
+        """For code that spins an executor of its own."""
         self.meeting_s = max(patience_s, _DISCOVERY_S)
         """The same at first contact, which can take DDS itself several seconds."""
         self.pollers: list[Callable[[], None]] = []
@@ -40,6 +43,13 @@ class Station:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
         self._signal: int | None = None
+        self._spun_s = self._woke_s = time.time()
+
+    @property
+    def awake_s(self) -> float:
+        """For how long we have been listening, since this process or its computer last stalled."""
+        now_s = time.time()
+        return now_s - self._woke_s if 0 <= now_s - self._spun_s < STALL_S else 0.0
 
     def name(self, relative: str) -> str:
         """A topic or service of our robot."""
@@ -71,6 +81,8 @@ class Station:
             if time.monotonic() >= deadline_s:
                 return False
             self._executor.spin_once(timeout_sec=_TICK_S)
+            awake_s, self._spun_s = self.awake_s, time.time()
+            self._woke_s = self._spun_s - awake_s
             for poll in self.pollers:
                 poll()
 
@@ -88,6 +100,7 @@ class Station:
     def close(self) -> None:
         """Leave ROS."""
         self._executor.shutdown()
+        self.side_node.destroy_node()
         self.node.destroy_node()
         rclpy.shutdown()
 
@@ -95,7 +108,7 @@ class Station:
 @contextmanager
 def open_station(*, namespace: str, patience_s: float) -> Iterator[Station]:
     """Join ROS. The context outlives Ctrl-C, because the goal is cancelled after it."""
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    join_ros()
     node = Node(f"navmetrics_run_{os.getpid()}", start_parameter_services=False)
     station = Station(node, namespace=namespace, patience_s=patience_s)
     numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT]
