@@ -18,10 +18,10 @@ from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.history import History
+from navmetrics_ros.scoring.jumps import find_jumps
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Goal, MapUpdate, Observation, Plan, Poses, Status
 from navmetrics_ros.scoring.series import NEVER, SECOND
-from navmetrics_ros.scoring.travel import is_jump
 from navmetrics_ros.settings import Settings
 from navmetrics_ros.settings_input import map_of
 
@@ -42,7 +42,7 @@ class Witness:
         """What is wrong with the files and functions that the settings name."""
         self.map_file = self._load_named_things(settings)
         self._settings = settings
-        self._evaluator, self._history = Evaluator(settings, grid=self.map_file), History()
+        self._evaluator, self._history = Evaluator(settings, grid=self.map_file), History(settings)
         self._odometry = OdometryFacts()
         self._map: MapUpdate | None = None
         self._goals: Counter[str] = Counter()
@@ -58,6 +58,7 @@ class Witness:
         self._history.forget_before(self._until - _KEPT)
         self._until = until
         runs = [each for each in observations if isinstance(each, Poses)]
+        self._odometry.clock_resets += len(self._history.add_poses(runs))
         for run in sorted(runs, key=lambda run: (run.stream != "odom", run.arrivals[0])):
             self._take_poses(run)
         for each in observations:
@@ -92,14 +93,13 @@ class Witness:
         return grid
 
     def _take_poses(self, run: Poses) -> None:
-        self._odometry.clock_resets += len(self._history.add_poses(run))
         if run.stream == "odom":
             self._count_odometry(run)
         elif run.stream == "tf":
             self._compare_clocks(run)
 
     def _compare_clocks(self, run: Poses) -> None:
-        track = self._history.odometry.between(run.arrivals[0], run.arrivals[-1], previous=True)
+        track = self._history.clock.between(run.arrivals[0], run.arrivals[-1], previous=True)
         if not len(track):
             return
         rows = track.index_at(run.arrivals)
@@ -115,7 +115,7 @@ class Witness:
         facts.frames[run.frame, run.child] += len(run.arrivals)
         facts.zero_stamps += int((run.stamps_s == 0).sum())
         facts.last_arrival = max(facts.last_arrival, last)
-        track = self._history.odometry.between(first, last, previous=True)
+        track = self._history.clock.between(first, last, previous=True)
         facts.accepted += int((track.arrivals >= first).sum())
         if not len(track):
             return
@@ -125,7 +125,7 @@ class Witness:
             np.hypot(*np.diff(track.poses[:, :2], axis=0).T),
         )
         facts.repeated_stamps += int((np.diff(track.stamps_s) == 0).sum())
-        facts.pose_jumps += int(is_jump(steps_m, steps_s, (self._settings.max_speed or 2.0)).sum())
+        facts.pose_jumps += len(find_jumps(track.elapsed_s, track.poses))
         facts.clock_leaps += int((np.diff(track.stamps_s) - steps_s > 1).sum())
         paused = (steps_s > GAP_S) & (steps_m < _AT_REST_M)
         facts.pauses += int(paused.sum())
@@ -136,7 +136,7 @@ class Witness:
         """A goal that joins the list was accepted just now. Those in the first list may be old."""
         before = self._listed.get(status.action)
         self._listed[status.action] = {goal.goal_id for goal in status.goals}
-        track = self._history.odometry.between(status.arrival - SECOND, status.arrival)
+        track = self._history.clock.between(status.arrival - SECOND, status.arrival)
         for goal in status.goals:
             self._goal_stamp_s = goal.stamp_s or self._goal_stamp_s
             if before is not None and goal.goal_id not in before and goal.stamp_s and len(track):
@@ -153,8 +153,8 @@ class Witness:
         now = self._odometry.last_arrival or self._until
         locator = Locator(self._history, self._settings, map_frame, now, self._until)
         on_map = locator.frame == map_frame
-        odom_frame, base_frame = locator.likely_goal_frames()
-        stamps_s = np.array([locator.stamp_at(now)])
+        odom_frame, base_frame = locator.frames.odom, locator.frames.base
+        stamps_s = np.array([locator.window.time_at(now)])
         believed, true, best = (f(stamps_s) for f in (locator.believed, locator.true, locator.best))
         apart = None if believed is None or true is None else (believed - true)[0, :2]
         return FrameFacts(
@@ -164,18 +164,20 @@ class Witness:
             reaches_map=locator.tree.links(map_frame, base_frame),
             pose_source=locator.believed_source,
             is_stale=locator.is_localisation_stale(stamps_s[0]),
-            has_track=len(locator.track) > 1,
+            has_track=len(locator.window.clock) > 1,
             links=list(self._links()),
             position=(best[0, 0], best[0, 1]) if on_map and best is not None else None,
             truth_frame=locator.truth.parent if locator.truth else None,
-            truth_is_current=locator.truth_covers(stamps_s),
+            truth_is_current=bool(
+                locator.truth and locator.truth.track.elapsed_s[-1] > stamps_s[0] - 1
+            ),
             truth_is_placed=true is not None,
             truth_apart_m=None if apart is None else math.hypot(*apart),
         )
 
     def _links(self) -> Iterator[Link]:
         for (stream, child), by_parent in self._history.poses.items():
-            for parent, series in by_parent.items():
+            for (parent, _), series in by_parent.items():
                 if stream in ("tf", "tf_static"):
                     rows = series.between(series.arrivals[-1] - 3 * SECOND, NEVER)[1]
                     yield Link(parent, child, stream == "tf_static", rows.copy())

@@ -45,16 +45,20 @@ class Geodesic:
     A cell is blocked when its centre is within the radius of an occupied cell's centre. Unknown
     cells are blocked but not inflated, and are opened if that leaves no route. Paths may touch
     corners, but not slip between diagonal neighbours. An end inside the inflation moves up to
-    0.5 m to the nearest free point, never through a wall, and that stretch counts.
+    0.5 m to the nearest free point, never through a wall, and that stretch counts. The occupied
+    cells of a `keepout` mask are blocked but not inflated, as in Nav2.
 
     Construction does no work, and any thread may call any method.
     """
 
-    def __init__(self, grid: Grid, robot_radius: float = 0.22) -> None:
+    def __init__(
+        self, grid: Grid, robot_radius: float = 0.22, *, keepout: Grid | None = None
+    ) -> None:
         if not 0 <= robot_radius < math.inf:
             raise NavmetricsError(f"robot_radius is {robot_radius}. Give metres, 0 or more.")
         self.grid = grid
         self.robot_radius = robot_radius
+        self.keepout = keepout
         self._spaces: dict[bool, FreeSpace] = {}
         self._lock = threading.RLock()
 
@@ -120,6 +124,7 @@ class Geodesic:
                     self.grid.cells,
                     self.robot_radius / self.grid.cell_m,
                     unknown_is_free=unknown_is_free,
+                    barred=self.keepout.occupied_on(self.grid) if self.keepout else None,
                 )
             return self._spaces[unknown_is_free]
 

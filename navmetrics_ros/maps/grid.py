@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.arrays import Floats, Mask
 
 MAX_MAP_CELLS = 100_000_000
 OCCUPIED = 100
@@ -50,6 +50,16 @@ class Grid:
     def to_cells(self, points: ArrayLike) -> Floats:
         """Map positions as (column, row), in cell widths from the origin."""
         return (np.asarray(points, dtype=np.float64) - self.origin[:2]) / self.cell_m
+
+    def occupied_on(self, other: Grid) -> Mask:
+        """For each cell of another grid, whether its centre lies in an occupied cell of this."""
+        picks = []
+        for axis, count in enumerate(other.cells.shape[::-1]):
+            centres_m = other.origin[axis] + (np.arange(count) + 0.5) * other.cell_m
+            own = np.floor((centres_m - self.origin[axis]) / self.cell_m).astype(np.intp)
+            picks.append(np.clip(own + 1, 0, self.cells.shape[1 - axis] + 1))
+        occupied: Mask = np.pad(self.cells == OCCUPIED, 1)[np.ix_(picks[1], picks[0])]
+        return occupied
 
     def to_metres(self, points: ArrayLike) -> Floats:
         """The inverse of `to_cells`."""

@@ -29,13 +29,22 @@ _PREPARED_TRIANGLES = 100_000
 class FreeSpace:
     """The cells that are not blocked, and shortest paths over them. Not safe across threads."""
 
-    def __init__(self, cells: NDArray[np.int8], radius: float, *, unknown_is_free: bool) -> None:
+    def __init__(
+        self,
+        cells: NDArray[np.int8],
+        radius: float,
+        *,
+        unknown_is_free: bool,
+        barred: Mask | None = None,
+    ) -> None:
         self._cells = cells
         self._unknown_is_free = unknown_is_free
         self._framed = np.pad(~inflate(cells == OCCUPIED, radius), 1)
         self.free: Mask = self._framed[1:-1, 1:-1]
         if not unknown_is_free:
             self.free &= cells != UNKNOWN
+        if barred is not None:
+            self.free &= ~barred
 
     @cached_property
     def regions(self) -> Regions:

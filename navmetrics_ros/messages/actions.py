@@ -11,8 +11,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from navmetrics_ros.arrays import merge
 from navmetrics_ros.messages.goals import checked_height, read_goal_pose
-from navmetrics_ros.messages.layouts import ColumnReader, gather, merge
+from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import MessageReader, ObjectReader
 from navmetrics_ros.messages.wire import POSE_BYTES, BadMessageError, Cursor, planar_pose

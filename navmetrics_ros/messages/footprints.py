@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats
-from navmetrics_ros.messages.layouts import ColumnReader, gather, merge
+from navmetrics_ros.arrays import Floats, merge
+from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.wire import BadMessageError, Cursor
 from navmetrics_ros.scoring.observations import Robot

@@ -8,7 +8,7 @@ places, and that is tested for a whole batch at once.
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -30,15 +30,6 @@ def gather(buffer: bytes, offsets: Ints, dtype: str, count: int = 1) -> NDArray[
     width = count * int(dtype[2:])
     windows: NDArray[Any] = np.ndarray((len(buffer) - width + 1,), f"V{width}", buffer, 0, (1,))
     return windows[offsets].view(dtype).reshape(*offsets.shape, count)
-
-
-def merge(pieces: Sequence[tuple[NDArray[Any], ...]]) -> tuple[NDArray[Any], ...]:
-    """Join sets of columns into one, in the order of the first column."""
-    if len(pieces) == 1:
-        return pieces[0]
-    columns = [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
-    order = columns[0].argsort(kind="stable")
-    return tuple(column[order] for column in columns)
 
 
 def _split(indices: Ints, keys: NDArray[Any]) -> list[Ints]:

@@ -1,38 +1,76 @@
-"""What the navigator says on /rosout."""
+"""What our robot's Nav2 says on /rosout about its goals."""
 
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import planar_pose
-from navmetrics_ros.scoring.observations import Goal
+from navmetrics_ros.scoring.observations import Goal, Observation, Recovery, Remark
 
-_BEGIN = b"Begin navigating"
+_POINT = r"\((-?\d+\.\d+), (-?\d+\.\d+)\)"
 _GOAL_LINE = re.compile(
-    r"Begin navigating from current location (?:\([^)]*\) |through (\d{1,9}) poses )?"
-    r"to \((-?\d+\.\d+), (-?\d+\.\d+)\)"
+    rf"Begin navigating from current location (?:{_POINT} |\([^)]*\) |through (\d{{1,9}}) poses )?"
+    rf"to {_POINT}"
+)
+_REMARKS: dict[str, Any] = {
+    "Goal succeeded": "succeeded",
+    "Goal canceled": "canceled",
+    "Goal failed": "failed",
+    "Navigation succeeded": "succeeded",
+    "Navigation canceled": "canceled",
+    "Navigation failed": "failed",
+    "Aborting handle": "aborting",
+    "Received goal preemption request": "preempting",
+    "Failed to transform a goal pose": "unplaceable",
+    "Initial robot pose is not available": "unplaceable",
+    "BT file not found": "unplaceable",
+    "Activating": "restarted",
+}
+_REMARK = re.compile(rf"(?:\[\w+\] \[ActionServer\] )?({'|'.join(_REMARKS)})")
+_RECOVERY = re.compile(
+    r"Running (spin|backup|back_up|wait)$|Received request to clear entirely the (\w+)"
+)
+_OF_INTEREST = re.compile(
+    "|".join(["Begin navigating", "Running ", "to clear entirely", *_REMARKS]).encode()
 )
 
 
 class LogReader(MessageReader):
-    """The line with which our robot's bt_navigator starts on a goal."""
+    """The navigator's goals and verdicts, and the recoveries that it calls for."""
 
-    def read_one(self, arrival: int, data: bytes) -> list[Goal]:
-        if _BEGIN not in data:
+    def read_one(self, arrival: int, data: bytes) -> list[Observation]:
+        if not _OF_INTEREST.search(data):
             return []
         cursor = self.cursor(data)
-        cursor.skip(9)  # The stamp and the level.
+        seconds, nanoseconds = cursor.numbers("i", 2)
+        cursor.skip(1)  # The level.
         logger, line = cursor.text(), cursor.text()
         cursor.text(), cursor.text(), cursor.count()  # The file, function and line number.
         cursor.finish()
-        match = _GOAL_LINE.match(line)
-        if not match or not self._is_our_navigator(logger):
-            return []
-        pose = planar_pose(float(match[2]), float(match[3]))
-        return [Goal(arrival, "rosout", "", (pose,), complete=int(match[1] or 1) == 1)]
-
-    def _is_our_navigator(self, logger: str) -> bool:
-        """The logger of the node /a/b/bt_navigator is a.b.bt_navigator."""
+        stamp_s = seconds + nanoseconds / 1e9
+        # The logger of the node /a/b/bt_navigator is a.b.bt_navigator.
         *namespace, node = logger.split(".")
-        return "navigator" in node and namespace == self.context.namespace.split("/")[1:]
+        ours = self.context.namespace.split("/")[1:]
+        if match := _RECOVERY.match(line):
+            is_ours = namespace == ours or (match[2] and namespace == [*ours, node])
+            return [Recovery(arrival, "rosout")] if is_ours else []
+        if "navigator" not in node or namespace != ours:
+            return []
+        if match := _REMARK.match(line):
+            return [Remark(arrival, stamp_s, _REMARKS[match[1]])]
+        if not (match := _GOAL_LINE.match(line)):
+            return []
+        return [
+            Goal(
+                arrival,
+                "rosout",
+                "",
+                (planar_pose(float(match[4]), float(match[5])),),
+                complete=int(match[3] or 1) == 1,
+                stamp_s=stamp_s,
+                sent_from=(float(match[1]), float(match[2])) if match[1] else None,
+                through_poses=bool(match[3]),
+            )
+        ]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints, Mask
-from navmetrics_ros.messages.layouts import ColumnReader, Layout, gather, merge
+from navmetrics_ros.arrays import Ints, Mask, merge
+from navmetrics_ros.messages.layouts import ColumnReader, Layout, gather
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import COVARIANCE_BYTES, BadMessageError, Cursor

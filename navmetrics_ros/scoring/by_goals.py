@@ -1,25 +1,33 @@
-"""Episodes delimited by goals and rests, for policies without Nav2 and bags without status."""
+"""Episodes delimited by goals and rests, where no navigator speaks."""
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from navmetrics_ros.scoring import rigid
+from navmetrics_ros.scoring.borders import Border
+from navmetrics_ros.scoring.clock import ClockReset
 from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import (
     PLAN_REACH_M,
     apart_m,
+    error_m,
     find_target,
     goal_of_plan,
+    own_plans,
+    place,
     same_poses,
 )
 from navmetrics_ros.scoring.history import SETTLE
-from navmetrics_ros.scoring.observations import Command, Goal, Plan, Pose
-from navmetrics_ros.scoring.odometry import ClockReset
+from navmetrics_ros.scoring.observations import Command, Goal, Plan, Pose, Remark
 from navmetrics_ros.scoring.rest import RestWatch
-from navmetrics_ros.scoring.span import Border, Scene, Span
+from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.teleports import Teleport, teleports
+from navmetrics_ros.scoring.travel import measure_travel
 
 _ARRIVED_REST_S = 2.0
 _BRIEF_REST_S = 0.5
@@ -27,6 +35,11 @@ _ECHO_S = 1.0
 """Sources that speak within this time of one another speak of one goal."""
 _PAUSE_S = 5.0
 _MOVED_AWAY_M = 0.5
+_HINDSIGHT_S = 2.5
+"""By then the motion after a step has shown whether it was a jump."""
+_STRANDED_S = 4.0
+_STRANDED_M = 0.15
+_STRANDED_RAD = 1.0
 
 
 @dataclass
@@ -48,9 +61,12 @@ class GoalEpisodes:
         self._scene = scene
         self.current: Span | None = None
         """The episode that is running."""
-        self._watch = RestWatch(scene.history.odometry, 0)
+        self._watch = RestWatch(scene.history.clock, 0)
         self._request: _Request | None = None
         self._checked_rest_s = 0.0
+        self._last_goal = self._searched = 0
+        self._searched_s = 0.0
+        """When the goal was last repeated, and when teleports were last looked for."""
         self._nav2_logs_goals = False
         self._ended: list[Span] = []
 
@@ -60,59 +76,81 @@ class GoalEpisodes:
 
     def advance(self, until: int) -> list[Span]:
         """Apply rests and the timeout, and hand over the episodes that are complete by then."""
-        if span := self.current:
+        while span := self.current:
             deadline = self._scene.deadline(span, until)
-            for arrival in self._watch.steps(deadline.pose if deadline else until):
-                if "given" not in span.goals and self._has_stopped(span, arrival):
-                    self._close(Border(arrival, arrival), "stopped")
-                    break
-            if deadline and self.current:
-                self._close(deadline, "timeout")
+            steps = self._watch.steps(deadline.pose if deadline else until)
+            rest = next((at for at in steps if self._has_stopped(span, at)), None)
+            end = deadline if rest is None else Border(rest, rest)
+            if end is None:
+                break
+            if not self._split(end.arrival):
+                self._close(end, "timeout" if rest is None else "stopped")
         done, self._ended = self._ended, []
         return done
 
     def handle(self, event: object) -> None:
         """Take the next event."""
         given = self._request is not None and self._request.goal.source == "given"
-        if isinstance(event, Goal) and not given:
+        if isinstance(event, Goal) and not given and event.source != "goal_update":
             self._on_goal(event)
         elif isinstance(event, Plan) and not given and not self._nav2_logs_goals:
             self._on_plan(event)
         elif isinstance(event, ClockReset):
+            self._split_all(event.arrival - 1)
             self._on_reset(event.arrival)
         elif isinstance(event, Command) and event.name in ("end_episode", "timeout"):
+            self._split_all(event.arrival)
             reason: EndReason = "stopped" if event.name == "end_episode" else "timeout"
             self._close(Border(event.arrival, event.arrival), reason)
 
     def finish(self, arrival: int) -> None:
-        """The data has ended."""
-        given = self.current is not None and "given" in self.current.goals
-        at_rest = given and self._watch.rest_s >= _BRIEF_REST_S
-        self._close(Border(arrival, arrival), "stopped" if at_rest else "interrupted")
+        """The data has ended. A robot that was still under way has no outcome."""
+        self._split_all(arrival)
+        if not (span := self.current):
+            return
+        is_given, rest_s = "given" in span.goals, self._watch.rest_s
+        stopped = rest_s >= _ARRIVED_REST_S or self._is_stranded(span, arrival)
+        if rest_s >= _BRIEF_REST_S:
+            stopped = stopped or is_given or self._has_arrived(span, arrival)
+        if not stopped and not is_given:
+            span.flags.add(Flag.cut_off)
+        # The goal that is given spans the poses, whatever else goes on after them.
+        last = int(
+            self._scene.history.clock.between(arrival, arrival, previous=True).arrivals.max(
+                initial=0
+            )
+        )
+        self._close(Border(arrival, last), "stopped" if stopped else "interrupted")
 
-    def give_way(self, arrival: int) -> None:
-        """Action status has appeared. A goal that has only just come will be listed there."""
-        elapsed_at = self._scene.history.odometry.elapsed_at
-        if (
-            self.current
-            and elapsed_at(arrival) - elapsed_at(self.current.start.arrival) <= _PAUSE_S
-        ):
+    def give_way(self, event: object, arrival: int) -> None:
+        """A navigator has spoken. A goal that has only just come is now in its hands."""
+        span, history = self.current, self._scene.history
+        if span and isinstance(event, Remark):
+            # The recording began too late for the line that gave the goal.
+            if "plan" in span.goals and history.is_beginning(span.start.arrival):
+                span.flags.add(Flag.start_missed)
+            verdict: EndReason = "aborted" if event.what == "failed" else event.what  # type: ignore[assignment]
+            self._close(Border(arrival, arrival, event.stamp_s), verdict)
+            span.nav2_status, span.rest_s = verdict, 0.0
+        elif span and history.clock.heard_s(span.start.arrival, arrival) <= _PAUSE_S:
             self.current = None
-        self.finish(arrival)
+        else:
+            self._close_for_next(Border(arrival, arrival))
 
     def _on_plan(self, plan: Plan) -> None:
         if self.current and "plan" not in self.current.goals:
             return
-        if not self._scene.history.goals.between(plan.arrival, plan.arrival + SETTLE):
+        is_announced = self._scene.history.goals.between(plan.arrival, plan.arrival + SETTLE)
+        if not is_announced and own_plans([plan], self._scene.locator(plan.arrival, plan.arrival)):
             self._on_goal(goal_of_plan(plan))
 
     def _on_goal(self, goal: Goal) -> None:
         history = self._scene.history
-        now_s = history.odometry.elapsed_at(goal.arrival)
+        now_s = history.clock.elapsed_at(goal.arrival)
         self._nav2_logs_goals |= goal.source == "rosout"
         request, span = self._request, self.current
         if request and span and goal.source not in (request.goal.source, "plan"):
-            started_s = history.odometry.elapsed_at(span.start.arrival)
+            started_s = history.clock.elapsed_at(span.start.arrival)
             if now_s - started_s <= _ECHO_S and goal.source not in span.goals:
                 span.goals[goal.source] = goal
                 return
@@ -121,13 +159,60 @@ class GoalEpisodes:
             resumed = gap_s > max(_PAUSE_S, 3 * request.period_s)
             if goal.source == request.goal.source:
                 request.period_s = gap_s
+            self._last_goal = goal.arrival
+            if span:
+                self._split(goal.arrival, is_final=False)
             if span or not self._is_new_attempt(goal, request, resumed=resumed):
                 return
         start = self._scene.start_border(goal.arrival)
-        if span:
-            span.ended_by_goal = True
-            self._close(start, "stopped" if self._watch.rest_s >= _BRIEF_REST_S else "preempted")
+        self._split_all(goal.arrival)
+        self._close_for_next(start)
         self._open(goal, start)
+
+    def _close_for_next(self, end: Border, moving: EndReason = "preempted") -> None:
+        self._close(end, "stopped" if self._watch.rest_s >= _BRIEF_REST_S else moving)
+
+    def _split_all(self, arrival: int) -> None:
+        while self._split(arrival):
+            self._ended = self.advance(arrival - 1)
+
+    def _split(self, arrival: int, *, is_final: bool = True) -> bool:
+        """End the episode at the last pose before a teleport, if there was one by then.
+
+        Any goal that has come since, which can only be the same one, starts the next.
+        """
+        span, request, history = self.current, self._request, self._scene.history
+        teleport = self._teleport(span, arrival, is_final) if span else None
+        if teleport is None or span is None or request is None:
+            return False
+        self._watch = RestWatch(history.clock, span.start.pose)
+        deque(self._watch.steps(teleport.before), maxlen=0)
+        self._close_for_next(Border(teleport.before, teleport.before), "interrupted")
+        self._request = None
+        for goal in history.goals.between(span.start.arrival + SETTLE, self._last_goal):
+            if (
+                history.clock.elapsed_at(goal.arrival) >= teleport.after_s - _BRIEF_REST_S
+                and goal.source == request.goal.source
+            ):
+                start = max(goal.arrival, teleport.arrival)
+                self._open(goal, Border(start, start))
+                assert self._request is not None
+                self._request.heard_s, self._request.period_s = request.heard_s, request.period_s
+                break
+        return True
+
+    def _teleport(self, span: Span, arrival: int, is_final: bool) -> Teleport | None:
+        elapsed_at = self._scene.history.clock.elapsed_at
+        start_s, now_s = elapsed_at(span.start.pose), elapsed_at(arrival)
+        if "given" in span.goals or not (is_final or now_s - self._searched_s > _HINDSIGHT_S):
+            return None
+        # A repeated goal must not cost a search of the whole episode each time.
+        since = span.start.arrival if is_final else max(span.start.arrival, self._searched)
+        self._searched, self._searched_s = arrival, now_s
+        found = teleports(
+            self._scene.locator(since, arrival), start_s, now_s - _HINDSIGHT_S * (not is_final)
+        )
+        return next((each for each in found if not each.opens(start_s)), None)
 
     def _is_repeat(self, goal: Goal, request: _Request) -> bool:
         known = request.goal
@@ -137,8 +222,7 @@ class GoalEpisodes:
             poses = known.poses if goal.frame == known.frame else request.placed
             return bool(poses) and apart_m(goal.poses[-1], poses[-1]) <= PLAN_REACH_M
         as_told = goal.frame in ("", known.frame) and same_poses(goal.poses[-1:], known.poses[-1:])
-        frames = self._scene.history.odometry_frames(goal.arrival) or ("",)
-        if as_told and goal.frame in ("", self._scene.map_frame, frames[0]):
+        if as_told and goal.frame in ("", self._scene.map_frame, self._scene.settings.odom_frame):
             return True
         placed = self._placed(goal)
         return same_poses(placed, request.placed) if placed and request.placed else as_told
@@ -152,24 +236,29 @@ class GoalEpisodes:
             return resumed
         if apart_m(here, request.placed[-1]) < self._scene.settings.success_radius:
             return False
-        reach_m = _MOVED_AWAY_M + (self._scene.settings.max_speed or 2.0) * min(
-            request.period_s, _PAUSE_S
-        )
-        return resumed or (before is not None and apart_m(here, before) > reach_m)
+        if resumed or before is None or apart_m(here, before) <= _MOVED_AWAY_M:
+            return resumed
+        locator = self._scene.locator(goal.arrival, goal.arrival)
+        now_s = locator.window.time_at(goal.arrival)
+        since_s = now_s - min(request.period_s, _PAUSE_S)
+        own = locator.odometry.track()
+        lately = own.cut(since_s, now_s) if own else None
+        driven_m = measure_travel(lately.elapsed_s, lately.poses).length_m if lately else 0.0
+        return apart_m(here, before) > _MOVED_AWAY_M + driven_m
 
     def _open(self, goal: Goal, start: Border) -> None:
         self.current = span = self._scene.open_span(start)
         span.goals[goal.source], span.identity = goal, str(start.arrival)
-        heard_s = self._scene.history.odometry.elapsed_at(start.arrival)
+        heard_s = self._scene.history.clock.elapsed_at(start.arrival)
         self._request = _Request(goal, self._placed(goal), heard_s)
-        self._watch = RestWatch(self._scene.history.odometry, start.pose)
+        self._watch = RestWatch(self._scene.history.clock, start.pose)
         self._checked_rest_s = 0.0
 
     def _on_reset(self, arrival: int) -> None:
         span, request, elapsed_at = (
             self.current,
             self._request,
-            self._scene.history.odometry.elapsed_at,
+            self._scene.history.clock.elapsed_at,
         )
         self._request = None
         if span and request:
@@ -184,36 +273,51 @@ class GoalEpisodes:
             self._open(request.goal, Border(arrival, arrival))
 
     def _has_stopped(self, span: Span, arrival: int) -> bool:
-        rest_s, settings = self._watch.rest_s + 1e-6, self._scene.settings
-        if rest_s >= settings.rest_timeout:
+        rest_s = self._watch.rest_s + 1e-6
+        if "given" in span.goals:
+            return False
+        if rest_s >= self._scene.settings.rest_timeout:
             return True
         # Localisation may still move a robot at rest into the radius, so look once a second.
         if rest_s < _ARRIVED_REST_S or self._checked_rest_s <= rest_s < self._checked_rest_s + 1:
             self._checked_rest_s *= rest_s >= _ARRIVED_REST_S
             return False
         self._checked_rest_s = rest_s
+        return self._has_arrived(span, arrival)
+
+    def _has_arrived(self, span: Span, arrival: int) -> bool:
         history, locator = self._scene.history, self._scene.locator(span.start.arrival, arrival)
-        plans = history.plans.between(span.start.arrival, arrival)[-1:]
-        target, here = find_target(span, plans, locator, history), self._position(arrival)
-        return bool(
-            here and target.poses and apart_m(here, target.poses[-1]) < settings.success_radius
-        )
+        plans = own_plans(history.plans.between(span.start.arrival, arrival)[-3:], locator)
+        so_far = replace(span, end=Border(arrival, arrival))
+        target = find_target(so_far, plans[-1:], locator, history)
+        poses = locator.best(np.array([locator.window.time_at(arrival)]))
+        if poses is None or not target.poses:
+            return False
+        ne_m = error_m(poses[0].tolist(), target.poses[-1], target.height_m)
+        return ne_m < self._scene.settings.success_radius
+
+    def _is_stranded(self, span: Span, arrival: int) -> bool:
+        """Whether the robot has got nowhere of late, though it may be rocking or pushing."""
+        track = self._scene.history.clock.between(span.start.pose, arrival)
+        if not len(track) or np.ptp(track.elapsed_s) < _STRANDED_S:
+            return False
+        poses = track.poses[track.elapsed_s >= track.elapsed_s[-1] - _STRANDED_S]
+        turned_rad = np.ptp(np.unwrap(rigid.yaws(poses)))
+        return bool(np.ptp(poses[:, :2], axis=0).max() < _STRANDED_M and turned_rad < _STRANDED_RAD)
 
     def _position(self, arrival: int) -> Pose | None:
-        locator = self._scene.locator(arrival, arrival)
-        poses = locator.best(np.array([locator.stamp_at(arrival)]))
-        return None if poses is None else (float(poses[0, 0]), float(poses[0, 1]), None)
+        return self._scene.locator(arrival, arrival).position(arrival)
 
     def _placed(self, goal: Goal) -> tuple[Pose, ...]:
         locator = self._scene.locator(goal.arrival, goal.arrival)
-        placed = locator.place(goal.poses[-1], goal.frame or locator.frame, goal.arrival)
+        placed = place(goal.poses[-1], goal.frame or locator.frame, goal.arrival, locator)
         return (placed,) if placed else ()
 
     def _close(self, end: Border, reason: EndReason) -> None:
         span, self.current = self.current, None
         if span is None:
             return
-        span.end = Border(end.arrival, max(end.pose, span.start.pose))
+        span.end = replace(end, pose=max(end.pose, span.start.pose))
         span.end_reason = reason
         span.rest_s = self._watch.rest_s if reason != "timeout" else 0.0
         if self._request:

@@ -1,25 +1,25 @@
-"""Episodes delimited by Nav2's action status: one for each goal id."""
+"""Episodes delimited by a navigator's action status, real or implied: one for each goal."""
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from navmetrics_ros.scoring.borders import Border
+from navmetrics_ros.scoring.clock import ClockReset
 from navmetrics_ros.scoring.continuation import Continuations
 from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.goals import GoalBook, goal_of_plan
+from navmetrics_ros.scoring.goal_book import GoalBook
+from navmetrics_ros.scoring.goals import goal_of_plan
 from navmetrics_ros.scoring.history import SETTLE
+from navmetrics_ros.scoring.logged_status import ENDINGS, LOGGED
 from navmetrics_ros.scoring.observations import ACTIVE, Action, Command, GoalState, Status
-from navmetrics_ros.scoring.odometry import ClockReset
-from navmetrics_ros.scoring.span import Border, Scene, Span
+from navmetrics_ros.scoring.span import Scene, Span
 
-_LOG = logging.getLogger(__name__)
 _VERDICTS: dict[int, EndReason] = {4: "succeeded", 5: "canceled", 6: "aborted"}
 
 _AT_ONCE_S = 0.5
-_JOINING_S = 5.0
 _FEEDBACK_SILENCE_S = 5.0
 _FEEDBACK_STREAM = 20
 
@@ -46,7 +46,7 @@ class StatusEpisodes:
         self._ended = Continuations(scene)
         self._last: Status | None = None
         self._seen: Counter[str] = Counter()
-        self._listed: dict[Action, set[str]] = {}
+        self._listed: dict[Action, Status] = {}
         self._lost: set[tuple[str, float]] = set()
         """Id and stamp of each goal that was given up. If it turns up again, it is no newcomer."""
 
@@ -79,14 +79,16 @@ class StatusEpisodes:
     def finish(self, arrival: int) -> None:
         """The data has ended."""
         if self.current:
-            self._cut_short(self.current, Border(arrival, arrival), "interrupted")
+            span = self.current
+            self._cut_short(span, Border(arrival, arrival), "interrupted")
+            if Flag.server_lost not in span.flags:
+                span.flags.add(Flag.cut_off)
         self._running, self._waiting = None, []
 
     def _on_status(self, status: Status) -> None:
-        self._last = status
-        self._warn_of_missed(status)
-        active = status.active
-        running = self._running
+        self._identify(status)
+        self._catch_up(status)
+        self._last, active, running = status, status.active, self._running
         if running and running.outdated and [g.status for g in active] in ([1], [2]):
             self._running = running = None
         known = {attempt.goal_id for attempt in (running, *self._waiting) if attempt}
@@ -109,27 +111,67 @@ class StatusEpisodes:
                 break
             self._end_running(running, status, _VERDICTS.get(code))
 
-    def _warn_of_missed(self, status: Status) -> None:
-        """Nav2 keeps only its newest array, so a dropout can hide all of a goal but its verdict."""
-        listed = {goal.goal_id for goal in status.goals}
-        before, self._listed[status.action] = self._listed.get(status.action, listed), listed
-        for goal in status.goals:
-            is_new = goal.goal_id not in before and goal.goal_id not in self._seen
-            if is_new and goal.status in _VERDICTS:
-                _LOG.warning(
-                    "Goal %s has no episode: it had ended (%s) before its status got through.",
-                    goal.goal_id,
-                    _VERDICTS[goal.status],
-                )
+    def _identify(self, status: Status) -> None:
+        """Real status has begun while a goal from the log was running."""
+        running = self._running
+        if not running or not running.goal_id.startswith(LOGGED) or not status.goals:
+            return
+        if status.action == running.span.action and not status.goals[0].goal_id.startswith(LOGGED):
+            goal = min(
+                status.active or status.goals, key=lambda g: abs(g.stamp_s - running.stamp_s)
+            )
+            running.goal_id, running.stamp_s = goal.goal_id, goal.stamp_s
+            self._name(running.span, goal)
+
+    def _catch_up(self, status: Status) -> None:
+        """Nav2 keeps only its newest array, so a dropout can hide all of a goal but its verdict.
+
+        That is an episode too, unless it was refused while an older goal ran.
+        """
+        if status.goals and status.goals[0].goal_id.startswith(LOGGED):
+            return
+        before, self._listed[status.action] = self._listed.get(status.action, status), status
+        known = {goal.goal_id for goal in before.goals}
+        missed = [
+            goal
+            for goal in sorted(status.goals, key=lambda goal: goal.stamp_s)
+            if goal.status in _VERDICTS
+            and not (goal.goal_id in known or goal.goal_id in self._seen)
+        ]
+        running = self._running
+        codes = {goal.goal_id: goal.status for goal in status.goals}
+        if not missed or (
+            running
+            and running.span.action == status.action
+            and codes.get(running.goal_id) not in _VERDICTS
+        ):
+            return
+        late = Border(status.arrival, status.arrival, after=before.arrival)
+        if running and running.span.action == status.action:
+            self._running, verdict = None, _VERDICTS[codes[running.goal_id]]
+            if not running.span.end:
+                self._close(running.span, late, verdict, nav2_status=verdict)
+        elif self.current:
+            return
+        for goal in missed:
+            span = self._scene.open_span(
+                self._scene.at_its_stamp(replace(late, stamp_s=goal.stamp_s))
+            )
+            span.action = status.action
+            self._name(span, goal)
+            self._close(span, late, _VERDICTS[goal.status], nav2_status=_VERDICTS[goal.status])
+
+    def _name(self, span: Span, goal: GoalState) -> None:
+        self._seen[goal.goal_id] += 1
+        span.goal_ids = [] if goal.goal_id.startswith(LOGGED) else [goal.goal_id]
+        span.identity = f"{goal.goal_id} {goal.stamp_s:.3f} {self._seen[goal.goal_id]}"
+        span.accepted_s = goal.stamp_s
 
     def _admit(self, goal: GoalState, status: Status, listed: list[str]) -> _Attempt:
         history, arrival = self._scene.history, status.arrival
         span = self._scene.open_span(self._scene.start_border(arrival, goal.stamp_s))
-        self._seen[goal.goal_id] += 1
-        span.goal_ids, span.action = [goal.goal_id], status.action
-        span.identity = f"{goal.goal_id} {goal.stamp_s:.3f} {self._seen[goal.goal_id]}"
-        is_first = len(self._seen) == 1 and history.odometry.elapsed_at(arrival) < _JOINING_S
-        span.accepted_s, span.joined = goal.stamp_s, is_first
+        span.action, span.joined = status.action, not self._seen and history.is_beginning(arrival)
+        self._name(span, goal)
 
         rivals, seen = [], set(listed)
         for later in history.statuses.between(arrival + 1, arrival + SETTLE):
@@ -161,7 +203,7 @@ class StatusEpisodes:
         span, now = attempt.span, Border(status.arrival, status.arrival)
         successor = self._waiting[0] if self._waiting else None
         if successor and successor.listed < status.arrival:
-            elapsed_at = self._scene.history.odometry.elapsed_at
+            elapsed_at = self._scene.history.clock.elapsed_at
             if elapsed_at(status.arrival) - elapsed_at(successor.listed) > _AT_ONCE_S:
                 successor.span.start = self._scene.start_border(status.arrival)
         overlapped = successor is not None and successor.listed < status.arrival
@@ -197,7 +239,7 @@ class StatusEpisodes:
         self._close(span, end, "preempted", nav2_status="aborted", successor=follower)
 
     def _on_reset(self, arrival: int) -> None:
-        elapsed_at = self._scene.history.odometry.elapsed_at
+        elapsed_at = self._scene.history.clock.elapsed_at
 
         def just_before(event: int) -> bool:
             near = event >= self._scene.history.look_back(arrival)
@@ -223,7 +265,7 @@ class StatusEpisodes:
             self._running, self._waiting = None, []
         elif span and command.name == "end_episode":
             self._close(span, now, "stopped")
-        elif span and command.name == "timeout" and command.goal_id in (None, *span.goal_ids):
+        elif span and command.name == "timeout" and command.goal_id in (None, *span.known_ids):
             self._close(span, now, "timeout")
 
     def _lose(self, attempt: _Attempt, end: Border) -> None:
@@ -242,15 +284,23 @@ class StatusEpisodes:
         self._close(span, end, reason)
 
     def _last_sign_of_life(self, span: Span, end: Border) -> Border | None:
-        """Where a steady stream of feedback stopped, if that was long before `end`."""
+        """Where a steady stream of feedback stopped, if poses went on for long after that."""
         history = self._scene.history
-        if feedback := history.feedback.get(span.goal_ids[-1]):
+        if span.goal_ids and (feedback := history.feedback.get(span.goal_ids[-1])):
             arrivals, _ = feedback.between(span.start.arrival, end.arrival)
             if len(arrivals) >= _FEEDBACK_STREAM:
-                last, elapsed_at = int(arrivals[-1]), history.odometry.elapsed_at
-                if elapsed_at(end.pose) - elapsed_at(last) > _FEEDBACK_SILENCE_S:
+                last = int(arrivals[-1])
+                if history.clock.heard_s(last, end.pose) > _FEEDBACK_SILENCE_S:
                     return Border(last, last)
         return None
+
+    def _logged_end_s(self, span: Span, end: Border) -> float:
+        """The stamp of the first verdict that was logged after the goal, on the goal's clock."""
+        lines = self._scene.history.remarks.between(
+            span.start.arrival - SETTLE, end.arrival + SETTLE
+        )
+        stamps_s = (line.stamp_s for line in lines if line.what in ENDINGS)
+        return next((each for each in stamps_s if each > span.accepted_s), 0.0)
 
     def _close(
         self,
@@ -261,7 +311,10 @@ class StatusEpisodes:
         nav2_status: str | None = None,
         successor: Span | None = None,
     ) -> None:
-        span.end = Border(max(end.arrival, span.start.arrival), max(end.pose, span.start.pose))
+        if nav2_status and reason != "preempted":
+            end = self._scene.at_its_stamp(replace(end, stamp_s=self._logged_end_s(span, end)))
+        arrival, pose = max(end.arrival, span.start.arrival), max(end.pose, span.start.pose)
+        span.end = replace(end, arrival=arrival, pose=pose)
         span.end_reason, span.nav2_status = reason, nav2_status
         self._book.claim_late(span, end.arrival)
         self._ended.add(span, successor)

@@ -71,7 +71,7 @@ class Continuations:
         if successor.inherited_end is None:
             return False
         history, border = self._scene.history, successor.start.arrival
-        elapsed_at = history.odometry.elapsed_at
+        elapsed_at = history.clock.elapsed_at
         chain_end = next((s.end.arrival for s, after in self._ended if s.end and not after), NEVER)
         for plan in history.plans.between(border, min(until, chain_end)):
             if _REPLAN_S <= elapsed_at(plan.arrival) - elapsed_at(border) <= _EVIDENCE_S:
@@ -83,7 +83,7 @@ class Continuations:
 def _join(span: Span, successor: Span) -> None:
     successor.start, successor.identity = span.start, span.identity
     successor.goals, successor.inherited_end = span.goals, span.inherited_end
-    successor.labels, successor.grid = span.labels, span.grid
+    successor.labels, successor.grid, successor.keepout = span.labels, span.grid, span.keepout
     successor.accepted_s, successor.joined = span.accepted_s, span.joined
     successor.goal_ids[:0] = span.goal_ids
     successor.flags |= span.flags

@@ -5,13 +5,18 @@ from __future__ import annotations
 import logging
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.scoring.borders import FRESH, Border
 from navmetrics_ros.scoring.by_goals import GoalEpisodes
 from navmetrics_ros.scoring.by_status import StatusEpisodes
-from navmetrics_ros.scoring.history import SETTLE, History
+from navmetrics_ros.scoring.clock import ClockReset
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.history import PATIENCE, SETTLE, History
+from navmetrics_ros.scoring.locator import Locator
+from navmetrics_ros.scoring.logged_status import ENDINGS, LoggedStatus
 from navmetrics_ros.scoring.observations import (
     Available,
     Command,
@@ -22,17 +27,36 @@ from navmetrics_ros.scoring.observations import (
     Observation,
     Plan,
     Poses,
+    Recovery,
+    Remark,
+    Robot,
     Scans,
     Signal,
     Status,
 )
-from navmetrics_ros.scoring.odometry import ClockReset
 from navmetrics_ros.scoring.series import NEVER
-from navmetrics_ros.scoring.span import Border, Scene, Span
-from navmetrics_ros.scoring.trip import Trip, measure_trip
+from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.trip import Trip, bare_trip, measure_trip
 from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """What the evaluator takes the robot's motion from, and what is wrong with its sources."""
+
+    odometry: str | None
+    """A topic, "tf", or None if nothing can be believed."""
+    base_frame: str
+    contradictions: dict[Flag, str]
+
+    @classmethod
+    def of(cls, locator: Locator) -> Witnesses:
+        """As one stretch of the history shows them."""
+        name = next((source.name for source in locator.odometry.sources), None)
+        locator.believed(locator.window.clock.elapsed_s[-1:])
+        return cls(name, locator.frames.base, locator.faults())
 
 
 class Evaluator:
@@ -40,7 +64,9 @@ class Evaluator:
 
     def __init__(self, settings: Settings, *, grid: Grid | None = None) -> None:
         """`grid` is the map until one is observed."""
-        self._scene = Scene(settings, History(), settings.labels, grid, settings.map_frame or "map")
+        self._scene = Scene(
+            settings, History(settings), settings.labels, grid, settings.map_frame or "map"
+        )
         self._episodes: GoalEpisodes | StatusEpisodes = GoalEpisodes(self._scene)
         if settings.episodes_from == "status" and not settings.goal:
             self._episodes = StatusEpisodes(self._scene)
@@ -48,11 +74,15 @@ class Evaluator:
         self._file_map = grid
         self._early: list[Event | ClockReset] = []
         self._queue: deque[Event | ClockReset] = deque()
+        self._logged: LoggedStatus | None = LoggedStatus(self._scene.history)
+        """None once real status has been heard."""
+        self._ended: deque[tuple[Span, Scene]] = deque()
+        self._said: set[object] = set()
         self._until = self._reached = self._newest = -NEVER
 
     @property
     def uses_status(self) -> bool:
-        """Whether action status delimits the episodes."""
+        """Whether a navigator delimits the episodes."""
         return isinstance(self._episodes, StatusEpisodes)
 
     @property
@@ -64,8 +94,9 @@ class Evaluator:
     def due(self) -> int | None:
         """The `until` at which the next event that could start or end an episode has settled."""
         waiting = (*self._queue, *self._early)
-        urgent = (each for each in waiting if isinstance(each, Status | Goal | Command))
-        return next((each.arrival + SETTLE for each in urgent), None)
+        urgent = (each for each in waiting if isinstance(each, Status | Goal | Command | Remark))
+        next_look = self._until + SETTLE if self._ended else None
+        return next((each.arrival + SETTLE for each in urgent), next_look)
 
     @property
     def may_be_running(self) -> bool:
@@ -85,11 +116,14 @@ class Evaluator:
         """Take observations in any order, and return the episodes that have ended.
 
         Everything that arrived by `until` must have been given by now. An episode is returned
-        half a second after its end, when the messages that belong to it have settled.
+        half a second after its end, when the messages that belong to it have settled. One that
+        ended while no poses came waits for the next, which shows whether the robot had moved.
         """
         self._take(observations, until)
-        trips = self._run(until - SETTLE)
-        starts = (min(span.start.arrival, span.start.pose) for span in self._episodes.spans())
+        self._run(until - SETTLE)
+        trips = self._measure(self._reached)
+        spans = (*self._episodes.spans(), *(span for span, _ in self._ended))
+        starts = (min(span.start.arrival, span.start.pose) for span in spans)
         # Twice, because a span that is yet to open may start a little in the past.
         look_back = self._scene.history.look_back
         self._scene.history.forget_before(look_back(look_back(min([self._reached, *starts]))))
@@ -99,36 +133,47 @@ class Evaluator:
         """End the data. An episode that is still running is `interrupted`."""
         self._take((), NEVER)
         end = max(self._newest, self._reached)
-        trips = self._run(end)
+        self._run(end)
         self._episodes.finish(end)
-        return trips + self._measure(self._episodes.advance(end))
+        self._advance(end)
+        return self._measure(NEVER)
 
     def peek(self) -> Trip | None:
-        """The running episode as it would stand if it ended now."""
+        """The running episode as it would stand if it ended at the newest pose."""
         span = self._episodes.current
         if span is None or not _is_scored(span):
             return None
         now = max(self._reached, span.start.pose)
-        return measure_trip(replace(span, end=Border(now, now)), self._scene)
+        locator = self._scene.locator(span.start.arrival, now)
+        clock = locator.window.clock
+        pose = max(span.start.pose, int(clock.arrivals[clock.index_at(now)])) if len(clock) else now
+        return measure_trip(replace(span, end=Border(now, pose)), self._scene, locator)
+
+    def locator(self) -> Locator:
+        """Poses and frames over the last ten seconds."""
+        return self._scene.locator(self._newest, self._newest)
+
+    def witnesses(self) -> Witnesses:
+        """The choice of odometry and the contradictions, over the last ten seconds."""
+        return Witnesses.of(self.locator())
 
     def _take(self, observations: Iterable[Observation], until: int) -> None:
-        history, others, events = self._scene.history, [], self._early
+        history, runs, feedback, events = self._scene.history, [], [], self._early
         for each in observations:
-            if isinstance(each, Poses | Feedback):
-                self._newest = max(self._newest, int(each.arrivals[-1]))
-                others.append(each)
+            if isinstance(each, Poses):
+                runs.append(each)
+            elif isinstance(each, Feedback):
+                feedback.append(each)
             elif not isinstance(each, Scans):
                 events.append(each)
-        # Odometry goes first because it is the clock of the rest.
-        others.sort(key=lambda each: (getattr(each, "stream", "") != "odom", each.arrivals[0]))
-        for run in others:
-            if isinstance(run, Feedback):
-                history.add_feedback(run)
-                continue
-            events += history.add_poses(run)
-            if self._given and run.stream == "odom":
-                events.append(replace(self._given, arrival=int(run.arrivals[0])))
-                self._given = None
+            if isinstance(each, Poses | Feedback):
+                self._newest = max(self._newest, int(each.arrivals[-1]))
+        for run in sorted(feedback, key=lambda run: run.arrivals[0]):
+            history.add_feedback(run)
+        events += history.add_poses(runs)
+        if self._given and (first := history.clock.next_arrival(-NEVER)) is not None:
+            events.append(replace(self._given, arrival=first))
+            self._given = None
 
         events.sort(key=attrgetter("arrival"))
         self._early = [event for event in events if event.arrival > until]
@@ -142,38 +187,57 @@ class Evaluator:
             event = Signal(event.arrival, "teleop", "operator")
         if not isinstance(event, ClockReset):
             self._scene.history.add_event(event)
-        if not isinstance(event, Signal) and not (isinstance(event, Plan) and self.uses_status):
+        if not isinstance(event, Signal | Recovery) and not (
+            isinstance(event, Plan) and self.uses_status
+        ):
             self._queue.append(event)
 
-    def _run(self, horizon: int) -> list[Trip]:
-        trips = []
+    def _run(self, horizon: int) -> None:
         while self._queue and self._queue[0].arrival <= horizon:
             event = self._queue.popleft()
-            trips += self._measure(self._episodes.advance(event.arrival - 1))
-            trips += self._apply(event)
+            self._advance(event.arrival - 1)
+            self._apply(event)
         self._reached = max(self._reached, horizon)
-        return trips + self._measure(self._episodes.advance(self._reached))
+        self._advance(self._reached)
 
-    def _apply(self, event: Event | ClockReset) -> list[Trip]:
-        scene, trips = self._scene, []
-        if isinstance(event, MapUpdate) and not event.is_keepout:
+    def _advance(self, until: int) -> None:
+        spans = filter(_is_scored, self._episodes.advance(until))
+        self._ended += ((span, replace(self._scene)) for span in spans)
+
+    def _apply(self, event: Event | ClockReset) -> None:
+        scene = self._scene
+        if isinstance(event, MapUpdate):
             self._use_map(event)
+        elif isinstance(event, Robot):
+            scene.radius_m = event.radius_m or scene.radius_m
+            scene.max_speed = event.max_speed or scene.max_speed
         elif isinstance(event, Command) and event.name == "labels":
             scene.labels = {k: v for k, v in {**scene.labels, **event.labels}.items() if v}
-        elif (
-            (isinstance(event, Status) or (isinstance(event, Available) and event.what == "status"))
-            and isinstance(self._episodes, GoalEpisodes)
-            and scene.settings.episodes_from == "auto"
-            and not scene.settings.goal
-        ):
-            self._episodes.give_way(event.arrival)
-            trips = self._measure(self._episodes.advance(event.arrival))
+        elif isinstance(event, Status):
+            self._logged = None
+        is_automatic = scene.settings.episodes_from == "auto" and not scene.settings.goal
+        if is_automatic and isinstance(self._episodes, GoalEpisodes) and _is_navigator(event):
+            self._episodes.give_way(event, event.arrival)
+            self._advance(event.arrival)
             self._episodes = StatusEpisodes(scene)
         self._episodes.handle(event)
-        return trips
+        if isinstance(event, Remark) or (isinstance(event, Goal) and event.source == "rosout"):
+            self._follow_log(event)
+
+    def _follow_log(self, line: Goal | Remark) -> None:
+        """The navigator's log delimits episodes for as long as no real status has come."""
+        coming = self._scene.history.statuses.between(line.arrival, line.arrival + SETTLE)
+        if self._logged and self.uses_status and not coming:
+            for implied in self._logged.translate(line):
+                self._episodes.handle(implied)
 
     def _use_map(self, update: MapUpdate) -> None:
         scene = self._scene
+        if update.is_keepout:
+            scene.keepout = update.grid
+            for span in self._episodes.spans():
+                span.keepout = span.keepout or update.grid
+            return
         if self._file_map and self._file_map.id != update.grid.id:
             _LOG.warning(
                 "The map on %s is used, not %s. To use the file, set map_topic to ''.",
@@ -185,8 +249,43 @@ class Evaluator:
         for span in self._episodes.spans():
             span.grid = span.grid or update.grid
 
-    def _measure(self, spans: list[Span]) -> list[Trip]:
-        return [measure_trip(span, self._scene) for span in spans if _is_scored(span)]
+    def _measure(self, reached: int) -> list[Trip]:
+        trips = []
+        while self._ended and (until := self._last_needed(self._ended[0][0])) <= reached:
+            span, scene = self._ended.popleft()
+            try:
+                locator = scene.locator(span.start.arrival, until)
+                trips.append(measure_trip(span, scene, locator))
+                self._announce(Witnesses.of(locator))
+            except Exception:  # The episode must still reach the disk, and so must the others.
+                _LOG.exception("Internal error. Please report it.")
+                trips.append(bare_trip(span, scene, Flag.scoring_failed))
+        return trips
+
+    def _last_needed(self, span: Span) -> int:
+        """The span's end, or the next pose if it ended in a silence."""
+        assert span.end is not None
+        clock, end = self._scene.history.clock, span.end
+        if len(clock.between(end.pose - FRESH, end.arrival + SETTLE)):
+            return end.arrival
+        return min(clock.next_arrival(end.arrival) or NEVER, end.arrival + PATIENCE)
+
+    def _announce(self, witnesses: Witnesses) -> None:
+        choice = witnesses.odometry, witnesses.base_frame
+        if witnesses.odometry and choice not in self._said:
+            _LOG.info("Odometry is taken from %s, and the robot's frame is %s.", *choice)
+        for flag, sentence in witnesses.contradictions.items():
+            if flag not in self._said:
+                _LOG.warning("%s", sentence)
+        self._said |= {choice, *witnesses.contradictions}
+
+
+def _is_navigator(event: object) -> bool:
+    if isinstance(event, Available):
+        return event.what == "status"
+    if isinstance(event, Goal):
+        return event.source == "rosout"
+    return isinstance(event, Status) or (isinstance(event, Remark) and event.what in ENDINGS)
 
 
 def _is_scored(span: Span) -> bool:

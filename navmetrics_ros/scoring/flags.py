@@ -47,6 +47,7 @@ class Flag(Enum):
     start_unseen = (
         "No pose was heard as the episode began, and the robot moved meanwhile.",
         (P, L),
+        (COLLISIONS,),
     )
     end_unseen = ("No pose was heard as the episode ended, and the robot moved meanwhile.", (NE, P))
     cut_off = (

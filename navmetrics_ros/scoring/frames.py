@@ -4,43 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.scoring import rigid
-from navmetrics_ros.scoring.travel import is_jump
+from navmetrics_ros.scoring.track import Track
 
 
 @dataclass(frozen=True, eq=False)
 class Edge:
-    """The poses of a frame in its parent over time. Beyond either end, the nearest one holds."""
+    """The poses of a frame in its parent over time."""
 
     parent: str
-    stamps_s: Floats
-    """Ascending."""
-    poses: Floats
-    stepwise: bool = False
-    """Each pose holds until the next, with nothing in between."""
-    max_speed: float | None = None
-    """If given, nothing is interpolated across a jump."""
+    track: Track
+    kind: Literal["moving", "stepwise", "static"] = "moving"
 
-    def at(self, stamps_s: Floats) -> Floats:
-        """One pose for each stamp, or a single pose if it never changes."""
-        if len(self.poses) == 1:
-            return rigid.normalised(self.poses)
-        before = np.maximum(self.stamps_s.searchsorted(stamps_s, "right") - 1, 0)
-        earlier, late_s = rigid.normalised(self.poses[before]), stamps_s - self.stamps_s[before]
-        if self.stepwise or not late_s.any():
-            return earlier
-        after = np.minimum(before + 1, len(self.poses) - 1)
-        later = rigid.normalised(self.poses[after])
-        gaps_s = self.stamps_s[after] - self.stamps_s[before]
-        shares = np.clip(late_s / np.where(gaps_s > 0, gaps_s, np.inf), 0.0, 1.0)
-        if self.max_speed is not None:
-            steps_m = np.hypot(*(later[:, :2] - earlier[:, :2]).T)
-            shares[is_jump(steps_m, gaps_s, self.max_speed)] = 0.0
-        return rigid.blend(earlier, later, shares)
+    def at(self, times_s: Floats) -> Floats:
+        """One pose for each time, or a single pose if it never changes."""
+        if self.kind == "static" or len(self.track) == 1:
+            return rigid.normalised(self.track.poses[-1:])
+        return self.track.at(times_s, stepwise=self.kind == "stepwise")
 
 
 class Tree:
@@ -67,23 +52,23 @@ class Tree:
         """Whether a lookup between the two frames has an answer."""
         return not set(self.ancestry(target)).isdisjoint(self.ancestry(source))
 
-    def lookup(self, target: str, source: str, stamps_s: Floats) -> Floats | None:
-        """The pose of `source` in `target` at each stamp, or None if nothing links them."""
+    def lookup(self, target: str, source: str, times_s: Floats) -> Floats | None:
+        """The pose of `source` in `target` at each time, or None if nothing links them."""
         up, down = self.ancestry(source), self.ancestry(target)
         common = next((frame for frame in up if frame in down), None)
         if common is None:
             return None
-        poses = self._climb(up[: up.index(common)], stamps_s)
+        poses = self._climb(up[: up.index(common)], times_s)
         if common != target:
-            back = rigid.invert(self._climb(down[: down.index(common)], stamps_s))
+            back = rigid.invert(self._climb(down[: down.index(common)], times_s))
             poses = rigid.compose(back, poses)
-        return np.broadcast_to(poses, (len(stamps_s), 7))
+        return np.broadcast_to(poses, (len(times_s), 7))
 
-    def _climb(self, frames: list[str], stamps_s: Floats) -> Floats:
+    def _climb(self, frames: list[str], times_s: Floats) -> Floats:
         poses = rigid.IDENTITY
         for frame in frames:
             edge = self._edges[frame]
             assert edge is not None
-            step = edge.at(stamps_s)
+            step = edge.at(times_s)
             poses = step if poses is rigid.IDENTITY else rigid.compose(step, poses)
         return poses

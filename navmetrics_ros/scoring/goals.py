@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
+import numpy as np
+
+from navmetrics_ros.scoring import rigid
 from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.history import SETTLE, History
+from navmetrics_ros.scoring.history import History
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Goal, Plan, Pose
-from navmetrics_ros.scoring.series import NEVER
 from navmetrics_ros.scoring.span import Span
 
 SAME_GOAL_M = 0.02
@@ -20,7 +21,8 @@ PLAN_REACH_M = 0.75
 
 _BEST_FIRST = ("given", "topic", "action", "rosout", "plan")
 _CONFLICT_M = 0.05
-_WINDOWS_S = {"topic": 5.0, "action": 5.0, "rosout": 2.0}
+_PLAN_START_M = 0.5
+SAME_LEVEL_M = 1.0
 _PROMPT_S = 1.0
 """Nav2 accepts a goal from the topic sooner than this, unless it refused it."""
 
@@ -34,11 +36,19 @@ class Target:
     """Empty if the goal is unknown or cannot be placed."""
     complete: bool = True
     flags: frozenset[Flag] = frozenset()
+    height_m: float | None = None
+    """None if the goal was given without one."""
 
 
 def apart_m(one: tuple[float | None, ...], other: tuple[float | None, ...]) -> float:
     """The planar distance between two poses."""
     return math.dist(one[:2], other[:2])  # type: ignore[arg-type]
+
+
+def error_m(position: Sequence[float], goal: Pose, height_m: float | None) -> float:
+    """NE from a position x, y, z. Height counts if the goal has one and is over a metre off."""
+    rise_m = 0.0 if height_m is None else abs(position[2] - height_m)
+    return math.hypot(apart_m(tuple(position), goal), rise_m * (rise_m > SAME_LEVEL_M))
 
 
 def same_poses(ones: tuple[Pose, ...], others: tuple[Pose, ...]) -> bool:
@@ -54,97 +64,91 @@ def goal_of_plan(plan: Plan) -> Goal:
     return Goal(plan.arrival, "plan", plan.frame, ((x, y, plan.final_yaw),))
 
 
-class GoalBook:
-    """Hands each announced goal to at most one action goal."""
-
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._used_until = dict.fromkeys(_WINDOWS_S, -NEVER)
-        self._claimed: deque[int] = deque(maxlen=16)
-
-    def claim(self, span: Span, arrival: int, rivals: list[int]) -> None:
-        """Bind the goals that belong to an action goal first listed at `arrival`.
-
-        `rivals` are the arrivals of the action goals that come just after it.
-        """
-        self._claim_by_id(span, arrival)
-        since, elapsed_at = self._history.look_back(arrival), self._history.odometry.elapsed_at
-        now_s = elapsed_at(arrival)
-        for source, window_s in _WINDOWS_S.items():
-            offers = [
-                goal
-                for goal in self._history.goals.between(
-                    max(since, self._used_until[source] + 1), arrival + SETTLE
-                )
-                if goal.source == source
-                and goal.goal_id is None
-                and abs(elapsed_at(goal.arrival) - now_s) <= window_s
-            ]
-            if span.joined and source == "rosout" and not rivals:
-                # Old log lines come all at once, and the running goal's is the last.
-                offers = offers[-1:]
-            if goal := _best_offer(offers[-8:], [arrival, *rivals[:7]]):
-                self._used_until[source] = goal.arrival
-                self._claimed.append(goal.arrival)
-                span.goals.setdefault(source, goal)
-
-    def claim_late(self, span: Span, arrival: int) -> None:
-        """At the span's end, bind what came too late for its start, such as a slow tree's log."""
-        self._claim_by_id(span, arrival)
-        for goal in self._history.goals.between(span.start.arrival + SETTLE, arrival):
-            if not span.goals and goal.source == "rosout" and goal.arrival not in self._claimed:
-                span.goals["rosout"] = goal
-                self._used_until["rosout"] = max(self._used_until["rosout"], goal.arrival)
-
-    def _claim_by_id(self, span: Span, arrival: int) -> None:
-        """Bind the goals that name the span's goal id, up to just after `arrival`."""
-        since = self._history.look_back(span.start.arrival)
-        for goal in self._history.goals.between(since, arrival + SETTLE):
-            known = span.goals.get(goal.source)
-            if goal.goal_id == span.goal_ids[0] and not (known and known.goal_id):
-                span.goals[goal.source] = goal
+def own_plans(plans: list[Plan], locator: Locator) -> list[Plan]:
+    """The plans that start at the robot. Any client's request to the planner is published."""
+    belief = locator.believed_track
+    times_s = np.array([locator.window.time_at(plan.arrival) for plan in plans])
+    poses = locator.believed(times_s) if plans else None
+    if poses is None or belief is None:
+        return plans
+    # A plan that took long to make starts where the robot was a moment ago.
+    earlier = locator.believed(times_s - 1.0)
+    later = locator.believed(
+        belief.elapsed_s[np.minimum(belief.elapsed_s.searchsorted(times_s + 1e-6), len(belief) - 1)]
+    )
+    assert earlier is not None and later is not None
+    reach_m = _PLAN_START_M + np.hypot(*(later - earlier)[:, :2].T)
+    starts = [
+        place((x, y, None), plan.frame or locator.map_frame, plan.arrival, locator)
+        for plan in plans
+        for x, y in plan.points[:1].tolist()
+    ]
+    return [
+        plan
+        for plan, start, pose, most_m in zip(plans, starts, poses.tolist(), reach_m, strict=True)
+        if start is None or apart_m(start, pose) <= most_m
+    ]
 
 
-def _best_offer(offers: list[Goal], starts: list[int]) -> Goal | None:
-    """The offer for the first start, when as many as can be are paired, in order and closely."""
-
-    @cache
-    def best(start: int, offer: int) -> tuple[int, int, int]:
-        if start == len(starts) or offer == len(offers):
-            return 0, 0, -1
-        unpaired, cost, _ = best(start + 1, offer + 1)
-        return min(
-            (unpaired - 1, cost + (starts[start] - offers[offer].arrival) ** 2, offer),
-            best(start, offer + 1),
-            (*best(start + 1, offer)[:2], -1),
-        )
-
-    chosen = best(0, 0)[2]
-    return offers[chosen] if chosen >= 0 else None
+def place(pose: Pose, frame: str, arrival: int, locator: Locator) -> Pose | None:
+    """A pose given in any frame at one moment, in the frame of the episode."""
+    origin = locator.origin_of(frame, arrival)
+    if origin is None or origin is rigid.IDENTITY:
+        return None if origin is None else pose
+    placed = rigid.compose(origin, rigid.from_planar(pose[0], pose[1], pose[2] or 0.0))
+    yaw = None if pose[2] is None else float(rigid.yaws(placed)[0])
+    return float(placed[0, 0]), float(placed[0, 1]), yaw
 
 
 def find_target(span: Span, plans: list[Plan], locator: Locator, history: History) -> Target:
-    """The span's goal from its best source, transformed as things stood when it started."""
-    goals = dict(span.goals)
+    """The span's goal from its best source, as last moved by goal_update."""
     ends = _own_plan_ends(span, plans)
+    target = _as_sent(span, ends, locator, history)
+    until = span.end.arrival if span.end else span.start.arrival
+    updates = [
+        goal
+        for goal in history.goals.between(span.start.arrival + 1, until)
+        if goal.source == "goal_update"
+    ]
+    # Only a tree with a GoalUpdater heeds them, and then the plans follow.
+    for update in reversed(updates):
+        moved = _place(update, update.arrival, locator)
+        later = [end for end in ends if end.arrival > update.arrival]
+        if not moved.poses or (ends and not later):
+            continue
+        if not later or _is_nearer(_place(later[-1], later[-1].arrival, locator), moved, target):
+            poses = (*target.poses[:-1], moved.poses[-1])
+            return replace(
+                moved, poses=poses, complete=target.complete, flags=frozenset({Flag.goal_moved})
+            )
+        break
+    return target
+
+
+def _is_nearer(end: Target, moved: Target, target: Target) -> bool:
+    if not end.poses or apart_m(end.poses[-1], moved.poses[-1]) > PLAN_REACH_M:
+        return False
+    if target.source == "plan" or not target.poses:
+        return True
+    return apart_m(end.poses[-1], moved.poses[-1]) < apart_m(end.poses[-1], target.poses[-1])
+
+
+def _as_sent(span: Span, ends: list[Goal], locator: Locator, history: History) -> Target:
+    """The goal that the span began with, transformed as things stood then."""
+    goals, start = dict(span.goals), span.start.pose
     if ends:
-        goals["plan"] = replace(ends[-1], complete=span.action == "navigate_to_pose")
+        goals["plan"] = replace(ends[-1], complete=span.action != "navigate_through_poses")
     if "rosout" in goals:
         goals["rosout"] = _with_frame(goals["rosout"], ends, span, locator)
-    targets = [_place(goals[source], span, locator) for source in _BEST_FIRST if source in goals]
+    targets = [_place(goals[source], start, locator) for source in _BEST_FIRST if source in goals]
     if not targets:
         return Target(None, flags=frozenset({Flag.no_goal}))
 
     best, flags = targets[0], set(targets[0].flags)
     if len(targets) > 1 and _contradicts(best, targets[1], ends, span, locator):
-        elapsed_at, told = history.odometry.elapsed_at, goals[best.source or ""]
+        elapsed_at, told = history.clock.elapsed_at, goals[best.source or ""]
         waited_s = elapsed_at(span.start.arrival) - elapsed_at(told.arrival)
-        if (
-            span.goal_ids
-            and told.goal_id is None
-            and best.source == "topic"
-            and waited_s > _PROMPT_S
-        ):
+        if span.action and told.goal_id is None and best.source == "topic" and waited_s > _PROMPT_S:
             best, flags = targets[1], set(targets[1].flags)
         else:
             flags.add(Flag.goal_conflict)
@@ -171,10 +175,10 @@ def _with_frame(goal: Goal, ends: list[Goal], span: Span, locator: Locator) -> G
     """A log line names no frame. Humble logs the goal's own, which the plans then give away."""
     if not ends:
         return replace(goal, frame=locator.map_frame)
-    for frame in (ends[-1].frame, *locator.likely_goal_frames()):
+    for frame in (ends[-1].frame, locator.frames.odom, locator.frames.base):
         guess = replace(goal, frame=frame or locator.map_frame)
         reach_m = PLAN_REACH_M if frame == ends[-1].frame else 2 * _CONFLICT_M
-        if _is_planned(_place(guess, span, locator), ends, span, locator, reach_m):
+        if _is_planned(_place(guess, span.start.pose, locator), ends, span, locator, reach_m):
             return guess
     return replace(goal, frame=ends[-1].frame or locator.map_frame)
 
@@ -182,7 +186,7 @@ def _with_frame(goal: Goal, ends: list[Goal], span: Span, locator: Locator) -> G
 def _is_planned(
     target: Target, ends: list[Goal], span: Span, locator: Locator, reach_m: float
 ) -> bool:
-    placed = (_place(end, span, locator).poses for end in reversed(ends))
+    placed = (_place(end, span.start.pose, locator).poses for end in reversed(ends))
     return bool(target.poses) and any(
         poses and apart_m(poses[-1], target.poses[-1]) <= reach_m for poses in placed
     )
@@ -202,10 +206,12 @@ def _contradicts(
     )
 
 
-def _place(goal: Goal, span: Span, locator: Locator) -> Target:
+def _place(goal: Goal, arrival: int, locator: Locator) -> Target:
     frame = goal.frame or (locator.frame if goal.source != "plan" else locator.map_frame)
-    poses = [locator.place(pose, frame, span.start.pose) for pose in goal.poses]
-    flags = {Flag.goal_inferred} if goal.source == "plan" else set()
-    if None in poses:
-        return Target(goal.source, flags=frozenset({*flags, Flag.goal_frame_unknown}))
-    return Target(goal.source, tuple(filter(None, poses)), goal.complete, frozenset(flags))
+    flags = frozenset({Flag.goal_inferred} if goal.source == "plan" else ())
+    origin = locator.origin_of(frame, arrival)
+    if origin is None:
+        return Target(goal.source, flags=flags | {Flag.goal_frame_unknown})
+    poses = tuple(filter(None, (place(pose, frame, arrival, locator) for pose in goal.poses)))
+    height_m = float(origin[0, 2]) + goal.height_m if goal.height_m else None
+    return Target(goal.source, poses, goal.complete, flags, height_m)

@@ -5,6 +5,7 @@ Each function gives fields of the episode, and adds to its flags.
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Signal
+from navmetrics_ros.scoring.span import Span
 
 _SETTLING_IN_S = 0.5
 """An initial pose this soon after the start was sent for the start."""
@@ -34,11 +36,11 @@ def collisions(
         flags.add(Flag.contact_unreadable)
         if not touches:
             return {}
-    stamps_s = np.array([locator.stamp_at(touch.arrival) for touch in touches])
-    places = locator.best(stamps_s) if touches else None
+    times_s = np.array([locator.window.time_at(touch.arrival) for touch in touches])
+    places = locator.best(times_s) if touches else None
     events = tuple(
         {
-            "time": float(stamps_s[row]) if len(locator.track) else None,
+            "time": locator.window.stamp_at(touch.arrival),
             "x": None if places is None else float(places[row, 0]),
             "y": None if places is None else float(places[row, 1]),
             "sensor": touch.sensor,
@@ -52,7 +54,7 @@ def takeovers(
     history: History, start: int, end: int, teleports: list[int], flags: set[Flag]
 ) -> dict[str, Any]:
     """Driving by hand, relocalising and carrying, which count as one when they come together."""
-    elapsed_at = history.odometry.elapsed_at
+    elapsed_at = history.clock.elapsed_at
     by_hand = signals.active_during(history, ("teleop", "estop"), start, end)
     relocalised = [
         signal
@@ -75,9 +77,17 @@ def avoidance(history: History, start: int, end: int) -> dict[str, Any]:
     }
 
 
-def recoveries(history: History, start: int, end: int, goal_ids: list[str]) -> dict[str, Any]:
-    """Nav2's own count in the last feedback of each goal, since preemption resets it."""
-    logs = filter(None, map(history.feedback.get, goal_ids))
-    counts = [log.between(start, end + SETTLE)[1] for log in logs]
-    lasts = [int(rows[-1, 0]) for rows in counts if len(rows)]
-    return {"recoveries": sum(lasts)} if lasts else {}
+def recoveries(history: History, start: int, end: int, span: Span) -> dict[str, Any]:
+    """Nav2's own count in the last feedback of each goal, since preemption resets it.
+
+    If feedback was not heard to the end, they are counted in the tree's log, or in /rosout.
+    """
+    logs = filter(None, map(history.feedback.get, span.goal_ids))
+    heard = [log.between(start, end + SETTLE) for log in logs]
+    heard = [(arrivals, rows) for arrivals, rows in heard if len(rows)]
+    if heard and end - heard[-1][0][-1] <= 2 * SETTLE:
+        return {"recoveries": sum(int(rows[-1, 0]) for _, rows in heard)}
+    begun = Counter(each.source for each in history.recoveries.between(start + 1, end))
+    if span.action and (begun["tree"] or history.has("tree", end)):
+        return {"recoveries": begun["tree"]}
+    return {"recoveries": begun["rosout"]} if span.action and "rosout" in span.goals else {}

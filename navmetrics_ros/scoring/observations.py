@@ -102,6 +102,22 @@ class Goal:
     """False for a drive to the start of a route, which is no episode."""
     height_m: float = 0.0
     """The goal's z. Exactly 0 means that none was given."""
+    stamp_s: float = 0.0
+    """When the navigator logged it, on the wall clock."""
+    sent_from: tuple[float, float] | None = None
+    """Where the navigator then took the robot to be."""
+    through_poses: bool = False
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A line of the navigator's log, other than the one that gives the goal."""
+
+    arrival: int
+    stamp_s: float
+    what: Literal[
+        "succeeded", "canceled", "failed", "aborting", "preempting", "unplaceable", "restarted"
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +219,7 @@ Event = (
     | Plan
     | MapUpdate
     | Robot
+    | Remark
     | Recovery
     | Signal
     | Available

@@ -53,12 +53,9 @@ def measure_plans(
 
 
 def _in_frame(plan: Plan, locator: Locator) -> Floats | None:
-    frame = plan.frame or locator.map_frame
-    if frame == locator.frame:
-        return plan.points
-    origin = locator.tree.lookup(locator.frame, frame, np.array([locator.stamp_at(plan.arrival)]))
-    if origin is None:
-        return None
+    origin = locator.origin_of(plan.frame or locator.map_frame, plan.arrival)
+    if origin is None or origin is rigid.IDENTITY:
+        return None if origin is None else plan.points
     poses = np.repeat(rigid.IDENTITY, len(plan.points), axis=0)
     poses[:, :2] = plan.points
     return rigid.compose(origin, poses)[:, :2]

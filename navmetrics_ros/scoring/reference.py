@@ -18,7 +18,7 @@ from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.observations import Observation, PlannerAnswer
 from navmetrics_ros.scoring.series import NEVER
 from navmetrics_ros.scoring.trip import Trip
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.settings import SAME_RADIUS_M, Settings
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.geodesic import Geodesic
@@ -40,20 +40,38 @@ class Reference:
 
 @dataclass(frozen=True)
 class _MapKey:
-    id: str
+    ids: tuple[object, ...]
     grid: Grid = field(compare=False)
+    keepout: Grid | None = field(compare=False)
 
 
-def geodesic_for(grid: Grid, robot_radius: float) -> Geodesic:
+def geodesic_for(grid: Grid, robot_radius: float, keepout: Grid | None = None) -> Geodesic:
     """The process's geodesic for this map, so that many episodes and bags prepare it once."""
-    return _geodesic(_MapKey(grid.id, grid), robot_radius)
+    return _geodesic(_MapKey((grid.id, keepout and keepout.id), grid, keepout), robot_radius)
 
 
 @lru_cache(maxsize=1)
 def _geodesic(key: _MapKey, robot_radius: float) -> Geodesic:
     from navmetrics_ros.maps.geodesic import Geodesic
 
-    return Geodesic(key.grid, robot_radius=robot_radius)
+    return Geodesic(key.grid, robot_radius=robot_radius, keepout=key.keepout)
+
+
+def passed_a_narrower_gap(geodesic: Geodesic, trip: Trip) -> bool:
+    """Whether the robot drove between walls that the disc would have to go round."""
+    xy, cell_m = trip.driven[:, 1:], geodesic.grid.cell_m
+    clearance_m = geodesic.clearance(xy)
+    tight = np.flatnonzero(np.diff(clearance_m < geodesic.robot_radius + cell_m))
+    arcs_m = polylines.arc_lengths(xy)
+    for before, last in itertools.pairwise(tight.tolist()):
+        # A track through the wall itself is the localiser's mistake, or a jump.
+        least_m = clearance_m[before + 1 : last + 1].min()
+        is_driven = not any(before < row <= last + 1 for row in trip.breaks)
+        if cell_m < least_m < geodesic.robot_radius and is_driven:
+            round_m = geodesic_through(geodesic, xy[[before, last + 1]]).length_m
+            if round_m is None or round_m > 1.5 * (arcs_m[last + 1] - arcs_m[before]) + 0.5:
+                return True
+    return False
 
 
 def geodesic_through(geodesic: Geodesic, stops: Floats) -> Reference:
@@ -106,20 +124,16 @@ class AnswerBook:
     def notice(self, observations: Iterable[Observation]) -> None:
         """Remember the answers among these, unless the geodesic was asked for."""
         if self._settings.shortest_path != "geodesic":
-            self._answers.extend(
-                each
-                for each in observations
-                if isinstance(each, PlannerAnswer)
-                and abs(each.robot_radius - self._settings.radius_or_assumed_m) < 1e-6
-            )
+            self._answers.extend(each for each in observations if isinstance(each, PlannerAnswer))
 
     def find(self, trip: Trip, *, until: int = NEVER) -> PlannerAnswer | None:
         """Of the answers that came by `until`, the one with the nearest stops, if within 5 cm."""
-        if trip.grid is None or trip.stops is None:
+        if trip.grid is None or trip.stops is None or trip.keepout:
             return None
         best, best_m = None, _SAME_STOP_M
         for answer in list(self._answers):
             same = answer.map_id == trip.grid.id and answer.stops.shape == trip.stops.shape
+            same &= abs(answer.robot_radius - trip.episode.robot_radius) <= SAME_RADIUS_M
             if same and answer.arrival <= until:
                 off_m = float(np.abs(answer.stops - trip.stops).max())
                 if off_m < best_m:

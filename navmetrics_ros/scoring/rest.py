@@ -9,7 +9,7 @@ from statistics import median_low
 import numpy as np
 
 from navmetrics_ros.scoring import rigid
-from navmetrics_ros.scoring.odometry import Odometry
+from navmetrics_ros.scoring.clock import Clock
 
 _BIN_S = 0.1
 _STILL_M = 0.02
@@ -41,10 +41,10 @@ class _Anchor:
 
 
 class RestWatch:
-    """Follows odometry from one pose on, a tenth of a second at a time."""
+    """Follows the robot from one pose on, a tenth of a second at a time."""
 
-    def __init__(self, odometry: Odometry, first_pose: int) -> None:
-        self._odometry, self._next = odometry, first_pose
+    def __init__(self, clock: Clock, first_pose: int) -> None:
+        self._clock, self._next = clock, first_pose
         self._position, self._heading = _Anchor(_STILL_M), _Anchor(_STILL_RAD)
         self._origin_s: float | None = None
         self._moved_s = 0.0
@@ -53,7 +53,7 @@ class RestWatch:
 
     def steps(self, until: int) -> Iterator[int]:
         """Bring `rest_s` up to date, and yield the arrival of each step that finds it at rest."""
-        track = self._odometry.between(self._next, until)
+        track = self._clock.between(self._next, until)
         if not len(track):
             return
         if self._origin_s is None:

@@ -14,9 +14,16 @@ from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring import polylines
 from navmetrics_ros.scoring.custom import Metric, with_custom
 from navmetrics_ros.scoring.episode import Episode, Paths
+from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
 from navmetrics_ros.scoring.observations import PlannerAnswer
-from navmetrics_ros.scoring.reference import Reference, choose, geodesic_for, geodesic_through
+from navmetrics_ros.scoring.reference import (
+    Reference,
+    choose,
+    geodesic_for,
+    geodesic_through,
+    passed_a_narrower_gap,
+)
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
 
@@ -44,17 +51,18 @@ def score(
 ) -> Scored:
     """Find the shortest path and derive every metric."""
     fields: dict[str, Any] = {
-        name: getattr(settings, name)
-        for name in ("success_radius", "timeout", "max_speed", "preset")
+        name: getattr(settings, name) for name in ("success_radius", "timeout", "preset")
     }
-    fields["robot_radius"] = settings.radius_or_assumed_m
     reference = Reference()
     if trip.grid is not None:
-        geodesic = geodesic_for(trip.grid, settings.radius_or_assumed_m)
+        geodesic = geodesic_for(trip.grid, trip.episode.robot_radius, trip.keepout)
         fields |= {"map_id": trip.grid.id, **_on_the_map(trip, geodesic, settings)}
         if trip.stops is not None:
             exact = geodesic_through(geodesic, trip.stops)
-            reference = choose(exact, answer, expected=settings.shortest_path == "nav2")
+            expected = settings.shortest_path == "nav2" and not trip.keepout
+            reference = choose(exact, None if trip.keepout else answer, expected=expected)
+            if trip.radius_is_assumed and passed_a_narrower_gap(geodesic, trip):
+                reference = Reference(flags=frozenset({Flag.radius_contradicted}))
             fields["geodesic_m"] = exact.length_m
             if answer is not None and answer.points is not None:
                 fields["planner_path_m"] = polylines.length_m(answer.points)
@@ -78,7 +86,9 @@ def _on_the_map(trip: Trip, geodesic: Geodesic, settings: Settings) -> dict[str,
         fields["min_clearance_m"] = clearance_m
     if episode.final and episode.goal:
         goal = np.array(episode.goal[:2])
-        fields["ne_geodesic_m"] = geodesic_through(geodesic, np.array([xy[-1], goal])).length_m
+        # A goal on another level has no route on this map.
+        if (episode.ne_m or 0.0) <= math.dist(episode.final[:2], goal) + 1e-9:
+            fields["ne_geodesic_m"] = geodesic_through(geodesic, np.array([xy[-1], goal])).length_m
         if settings.preset != "none":
             fields["closest_approach_m"] = _closest_by_geodesic(geodesic, xy, goal)
     if trip.stops is not None and trip.believed_start:

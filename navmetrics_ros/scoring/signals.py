@@ -31,7 +31,7 @@ def onsets(history: History, signals: list[Signal]) -> list[Signal]:
     for signal in sorted(signals, key=lambda each: (each.arrival, each.sensor)):
         if not signal.on and signal.sensor not in held:
             continue
-        now_s = history.odometry.elapsed_at(signal.arrival)
+        now_s = history.clock.elapsed_at(signal.arrival)
         if signal.on and not held and now_s - last_s >= SAME_EVENT_S - 1e-6:
             firsts.append(signal)
         if signal.on and signal.held:

@@ -8,27 +8,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.scoring.borders import FRESH, USABLE_STAMP_S, Border, moment_of
 from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Action, Goal, Pose
-from navmetrics_ros.scoring.odometry import Track
 from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.settings import Settings
 
 _FRESH = SECOND // 2
-_USABLE_STAMP_S = 0.6
-
-
-@dataclass(frozen=True)
-class Border:
-    """One end of an episode."""
-
-    arrival: int
-    """Events are assigned by this."""
-    pose: int
-    """Poses are assigned by this: the arrival of the pose on the border, where there is one."""
 
 
 @dataclass
@@ -38,11 +27,13 @@ class Span:
     start: Border
     labels: Mapping[str, str]
     grid: Grid | None
+    keepout: Grid | None
     goals: dict[str, Goal] = field(default_factory=dict)
     """The goal as each source told it."""
     goal_ids: list[str] = field(default_factory=list)
     """Its own, then those of the preempting goals that continued it."""
-    action: Action = "navigate_to_pose"
+    action: Action | None = None
+    """None without a navigator."""
     identity: str = ""
     """What makes it this episode and no other, in any replay."""
     accepted_s: float = 0.0
@@ -57,7 +48,12 @@ class Span:
     nav2_status: str | None = None
     rest_s: float = 0.0
     """The final rest, which is no part of the duration."""
-    ended_by_goal: bool = False
+
+    @property
+    def known_ids(self) -> list[str]:
+        """Its goal ids. If the log delimits it, only the trial runner can have told one."""
+        told = [goal.goal_id for goal in self.goals.values() if goal.goal_id]
+        return self.goal_ids or (told if self.action else [])
 
 
 @dataclass
@@ -69,10 +65,14 @@ class Scene:
     labels: Mapping[str, str]
     grid: Grid | None
     map_frame: str
+    keepout: Grid | None = None
+    radius_m: float | None = None
+    max_speed: float | None = None
+    """These two are Nav2's word."""
 
     def open_span(self, start: Border) -> Span:
         """A span with the labels and the map of this moment."""
-        return Span(start, self.labels, self.grid)
+        return Span(start, self.labels, self.grid, self.keepout)
 
     def locator(self, start: int, arrival: int) -> Locator:
         """Poses from `start` until just after `arrival`."""
@@ -81,36 +81,52 @@ class Scene:
     def start_border(self, arrival: int, stamp_s: float = 0.0) -> Border:
         """At the event's stamp if that is on the odometry's clock, else at the newest pose.
 
-        With no recent pose, the span begins with the next one.
+        With no recent pose, it lies between two poses, or before the first.
         """
         since = self.history.look_back(arrival)
         for reset in self.history.resets.between(since, arrival):
             since = reset.arrival
-        track = self.history.odometry.between(since, arrival + SETTLE)
+        track = self.history.clock.between(since, arrival + SETTLE)
         if not len(track) or track.arrivals[0] > arrival:
-            return Border(arrival, arrival)
+            return Border(arrival, arrival, stamp_s)
         row = int(track.index_at(arrival))
         periods = np.diff(track.arrivals[max(0, row - 3) : row + 1])
         if arrival - track.arrivals[row] > max(_FRESH, 2 * periods.max(initial=0)):
-            return Border(arrival, arrival)
-        if stamp_s and abs(stamp_s - track.stamps_s[row]) <= _USABLE_STAMP_S:
+            return Border(arrival, arrival, stamp_s)
+        if stamp_s and abs(stamp_s - track.stamps_s[row]) <= USABLE_STAMP_S:
             wanted_s = track.elapsed_s[row] + stamp_s - track.stamps_s[row]
             nearest = int(np.abs(track.elapsed_s - wanted_s).argmin())
             pose = int(track.arrivals[nearest])
-            return Border(pose if nearest < row else arrival, pose)
-        return Border(arrival, int(track.arrivals[row]))
+            return Border(pose if nearest < row else arrival, pose, stamp_s)
+        return Border(arrival, arrival, stamp_s)
+
+    def at_its_stamp(self, border: Border) -> Border:
+        """A border of which the news came late, moved back to the pose that bears its stamp."""
+        if border.after is None or not border.stamp_s:
+            return border
+        since = max(border.after, self.history.look_back(border.arrival))
+        track = self.history.clock.between(since, border.arrival, previous=True)
+        off_s = np.abs(track.stamps_s - border.stamp_s)
+        if not len(track) or off_s.min() > FRESH / SECOND:
+            return border
+        arrival = int(track.arrivals[off_s.argmin()])
+        return Border(arrival, arrival)
 
     def deadline(self, span: Span, until: int) -> Border | None:
         """Where the span reached the timeout, if it did by then."""
-        return self.deadline_on(self.history.odometry.between(span.start.pose, until))
-
-    def deadline_on(self, track: Track) -> Border | None:
-        """Where a track reaches the timeout, if it does."""
+        track = self.history.clock.between(span.start.pose, until, previous=True)
         if not len(track):
             return None
-        limit_s = track.elapsed_s[0] + self.settings.timeout
+        limit_s = (
+            moment_of(Border(span.start.pose, span.start.pose), track[:2]).time_s
+            + self.settings.timeout
+        )
         if track.elapsed_s[-1] < limit_s - 1e-6:
             return None
         reached = track.elapsed_s.searchsorted(limit_s - 1e-6)
         within = reached if track.elapsed_s[reached] <= limit_s + 1e-6 else reached - 1
-        return Border(int(track.arrivals[reached]), int(track.arrivals[within]))
+        steps = slice(max(within, 0), reached + 1)
+        late = np.interp(
+            limit_s, track.elapsed_s[steps], track.arrivals[steps] - track.arrivals[within]
+        )
+        return Border(int(track.arrivals[reached]), int(track.arrivals[within]) + int(late))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
-
-JUMP_M = 0.25
+from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.scoring.jumps import find_jumps
 
 _Points = NDArray[np.complex128]
 
@@ -37,28 +37,21 @@ class Travel:
     """The scatter that was smoothed away; 0 for a clean track."""
 
 
-def is_jump(steps_m: Floats, gaps_s: Floats, max_speed: float) -> Mask:
-    """A step longer than 0.25 m + max_speed * dt was not driven."""
-    return steps_m > JUMP_M + max_speed * gaps_s
-
-
-def find_jumps(times_s: Floats, xy: Floats, max_speed: float) -> Ints:
-    """The samples that were reached by a jump."""
-    steps_m = np.hypot(xy[1:, 0] - xy[:-1, 0], xy[1:, 1] - xy[:-1, 1])
-    return np.flatnonzero(is_jump(steps_m, times_s[1:] - times_s[:-1], max_speed)) + 1
-
-
-def measure_travel(times_s: Floats, xy: Floats, *, max_speed: float) -> Travel:
-    """Sum the steps, without the jumps.
+def measure_travel(times_s: Floats, xy: Floats, *, breaks: Iterable[int] = ()) -> Travel:
+    """Sum the steps, without the jumps. The step to each row in `breaks` is taken as it is.
 
     A track that loses no length when read coarsely is clean and is summed as it is. Any other is
     smoothed in proportion to its noise, and movement within that noise adds nothing.
     """
-    jumps = find_jumps(times_s, xy, max_speed)
+    jumps = find_jumps(times_s, xy)
     points = xy[:, 0] + 1j * xy[:, 1]
-    borders = [0, *jumps.tolist(), len(points)]
+    bridged = set(breaks).difference(jumps.tolist())
+    borders = sorted({0, *jumps.tolist(), *bridged, len(points)})
     pieces = [_stretch(times_s[a:b], points[a:b]) for a, b in itertools.pairwise(borders)]
-    return Travel(sum(piece[0] for piece in pieces), jumps, max(piece[1] for piece in pieces))
+    bridges_m = float(sum(abs(points[row] - points[row - 1]) for row in sorted(bridged)))
+    return Travel(
+        sum(piece[0] for piece in pieces) + bridges_m, jumps, max(piece[1] for piece in pieces)
+    )
 
 
 def _stretch(times_s: Floats, points: _Points) -> tuple[float, float]:

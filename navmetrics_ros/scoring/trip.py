@@ -12,13 +12,23 @@ from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring import incidents, polylines, rigid
 from navmetrics_ros.scoring.episode import Episode, episode_id
 from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.goals import Target, apart_m, find_target
+from navmetrics_ros.scoring.goals import (
+    SAME_LEVEL_M,
+    Target,
+    apart_m,
+    error_m,
+    find_target,
+    own_plans,
+)
 from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.motion import Motion, measure_motion
 from navmetrics_ros.scoring.observations import Plan, Pose
 from navmetrics_ros.scoring.plans import measure_plans
 from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.settings import ASSUMED_RADIUS_M
+
+_REST_S = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,43 +47,43 @@ class Trip:
     driven: Floats
     breaks: tuple[int, ...]
     first_plan: Floats
+    keepout: Grid | None = None
+    radius_is_assumed: bool = False
+    goal_height_m: float | None = None
 
 
-def measure_trip(span: Span, scene: Scene) -> Trip:
+def measure_trip(span: Span, scene: Scene, locator: Locator) -> Trip:
     """Measure a span that has ended."""
     assert span.end is not None
     history, settings = scene.history, scene.settings
     start, end = span.start.arrival, span.end.arrival
-    locator = scene.locator(start, end)
-    # While TF stands in for odometry, the clock that applies the timeout stands still.
-    deadline = scene.deadline_on(locator.track.between(span.start.pose, span.end.pose))
-    if deadline and deadline.pose < span.end.pose and deadline.arrival < end:
-        span = replace(span, end=deadline, end_reason="timeout", nav2_status=None, rest_s=0.0)
-        return measure_trip(span, scene)
     motion = measure_motion(span, locator, settings)
     plans = history.plans.between(start + 1, end)
     late = _plan_just_after(history, end) if span.end_reason == "succeeded" else []
-    target = find_target(span, plans or late, locator, history)
+    plans = own_plans(plans, locator)
+    target = find_target(span, plans or own_plans(late, locator), locator, history)
     flags = span.flags | motion.flags | target.flags
+    if span.end_reason == "interrupted" and Flag.end_unseen in flags:
+        flags.add(Flag.cut_off)
+    elif Flag.cut_off in flags and _rests_at_the_goal(motion, target, settings.success_radius):
+        flags.remove(Flag.cut_off)
+        motion.duration_s = None
+    is_unfinished = span.action == "navigate_through_poses" and span.nav2_status != "succeeded"
+    if is_unfinished and Flag.cut_off not in flags:
+        flags.add(Flag.route_unfinished)
 
     fields = _whereabouts(motion, target, locator, flags)
     fields |= _timing(span, motion, settings.timeout)
     fields |= incidents.collisions(history, start, end, locator, flags)
     fields |= incidents.takeovers(history, start, end, motion.teleports, flags)
     fields |= incidents.avoidance(history, start, end)
-    fields |= incidents.recoveries(history, start, end, span.goal_ids)
+    fields |= incidents.recoveries(history, start, end, span)
     arrivals = motion.samples.arrivals if motion.samples else np.empty(0, np.int64)
     own = measure_plans(plans, target, locator, arrivals, motion.believed)
     grid = span.grid if locator.frame == locator.map_frame else None
     stops = _stops(fields.get("start"), target, grid, flags)
-    trial = span.goals.get("topic")
-    episode = Episode(
-        episode_id=episode_id(span.identity),
-        goal_id=span.goal_ids[0] if span.goal_ids else None,
-        labels={**span.labels, **(trial.labels if trial else {})},
-        end_reason=span.end_reason,
-        nav2_status=span.nav2_status,
-        timed_out=span.end_reason == "timeout",
+    episode = replace(
+        bare_trip(span, scene).episode,
         goal=target.poses[-1] if target.poses else None,
         goal_source=target.source,
         path_length_m=motion.length_m,
@@ -84,7 +94,7 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
         flags=tuple(flag.name for flag in flags),
         **fields,
     )
-    has_both = motion.true is not None and motion.believed is not None
+    has_both = motion.true is not None and motion.believed_ends[0]
     believed_start = rigid.to_planar(motion.believed, 0) if has_both else None
     return Trip(
         episode,
@@ -97,6 +107,51 @@ def measure_trip(span: Span, scene: Scene) -> Trip:
         _driven(motion),
         motion.breaks,
         own.first,
+        span.keepout,
+        radius_is_assumed=settings.robot_radius is None and scene.radius_m is None,
+        goal_height_m=target.height_m,
+    )
+
+
+def bare_trip(span: Span, scene: Scene, *flags: Flag) -> Trip:
+    """What is known of a span without measuring anything."""
+    assert span.end is not None
+    settings, trial = scene.settings, span.goals.get("topic")
+    radii_m = (settings.robot_radius, scene.radius_m, ASSUMED_RADIUS_M)
+    episode = Episode(
+        episode_id=episode_id(span.identity),
+        goal_id=next(iter(span.known_ids), None),
+        labels={**span.labels, **(trial.labels if trial else {})},
+        end_reason=span.end_reason,
+        nav2_status=span.nav2_status,
+        timed_out=span.end_reason == "timeout",
+        robot_radius=next(each for each in radii_m if each is not None),
+        max_speed=settings.max_speed or scene.max_speed,
+        flags=tuple(flag.name for flag in flags),
+    )
+    start, end = span.start.arrival, span.end.arrival
+    return Trip(
+        episode,
+        scene.map_frame,
+        start,
+        end,
+        None,
+        None,
+        None,
+        np.empty((0, 3)),
+        (),
+        np.empty((0, 2)),
+    )
+
+
+def _rests_at_the_goal(motion: Motion, target: Target, radius_m: float) -> bool:
+    """Then only the verdict is missing, and with it the duration."""
+    if motion.samples is None or motion.best is None or not target.poses:
+        return False
+    # There is a sample every 5 cm, so a long last step is a rest.
+    is_still = motion.samples.elapsed_s[-1] - motion.samples.elapsed_s[-2] > _REST_S
+    return (
+        is_still and error_m(motion.best[-1].tolist(), target.poses[-1], target.height_m) < radius_m
     )
 
 
@@ -115,39 +170,51 @@ def _whereabouts(
         return {}
     if locator.frame != locator.map_frame:
         flags.add(Flag.no_map_frame)
-    elif not has_truth and locator.is_localisation_stale(float(motion.samples.stamps_s[-1])):
+    elif not has_truth and locator.is_localisation_stale(float(motion.samples.elapsed_s[-1])):
         flags.add(Flag.localisation_stale)
     fields: dict[str, Any] = {
-        "start": rigid.to_planar(poses, 0),
         "pose_source": "ground_truth" if has_truth else locator.believed_source,
         "path_length_odom_m": motion.odometry_length_m,
     }
-    if not motion.complete:
-        flags.add(Flag.no_pose)
+    if flags.isdisjoint({Flag.start_unseen, Flag.start_missed}):
+        fields["start"] = rigid.to_planar(poses, 0)
+    if not flags.isdisjoint({Flag.end_unseen, Flag.cut_off}):
         return fields
     fields["final"] = rigid.to_planar(poses, -1)
+    believed = motion.believed if has_truth and motion.believed_ends[1] else None
+    if believed is not None:
+        fields["final_estimated"] = rigid.to_planar(believed, -1)
+        fields["localisation_error_m"] = apart_m(fields["final"], fields["final_estimated"])
     if target.poses:
-        goal = target.poses[-1]
-        fields["ne_m"] = apart_m(fields["final"], goal)
-        fields["closest_approach_m"] = min(
-            float(polylines.distances_to_path(np.array([goal[:2]]), piece)[0])
-            for piece in np.split(poses[:, :2], [row for row in motion.breaks if row])
-        )
-        if has_truth and (believed := rigid.to_planar(motion.believed, -1)):
-            fields["ne_estimated_m"] = apart_m(believed, goal)
+        goal, height_m = target.poses[-1], target.height_m
+        fields["ne_m"] = error_m(poses[-1].tolist(), goal, height_m)
+        fields["closest_approach_m"] = _closest_approach_m(poses, motion.breaks, goal, height_m)
+        if believed is not None:
+            fields["ne_estimated_m"] = error_m(believed[-1].tolist(), goal, height_m)
     return fields
+
+
+def _closest_approach_m(
+    poses: Floats, breaks: tuple[int, ...], goal: Pose, height_m: float | None
+) -> float:
+    if height_m is not None and np.abs(poses[:, 2] - height_m).max() > SAME_LEVEL_M:
+        return min(error_m(pose, goal, height_m) for pose in poses.tolist())
+    return min(
+        float(polylines.distances_to_path(np.array([goal[:2]]), piece)[0])
+        for piece in np.split(poses[:, :2], [row for row in breaks if row])
+    )
 
 
 def _timing(span: Span, motion: Motion, timeout_s: float) -> dict[str, Any]:
     if motion.samples is None:
         return {}
-    duration_s = float(motion.samples.elapsed_s[-1] - motion.samples.elapsed_s[0])
-    if span.end_reason == "timeout" and duration_s > timeout_s - 1:
+    duration_s = motion.duration_s
+    if span.end_reason == "timeout" and (duration_s or 0) > timeout_s - 1:
         # The last pose comes a little before the limit.
         duration_s = timeout_s
     return {
         "start_time": float(motion.samples.stamps_s[0]),
-        "duration_s": max(0.0, duration_s - span.rest_s) if motion.complete else None,
+        "duration_s": None if duration_s is None else max(0.0, duration_s - span.rest_s),
     }
 
 

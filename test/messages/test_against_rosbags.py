@@ -189,5 +189,5 @@ def test_the_sample_recording():
     assert check_feedback(topics["/navigate_to_pose/_action/feedback"]) == []
     (update,), _ = m.decode("map", topics["/map"])
     assert update.grid.cells.ravel().tolist() == parse(topics["/map"][0]).data.tolist()
-    goals, _ = m.decode("rosout", topics["/rosout"])
+    goals = [each for each in m.decode("rosout", topics["/rosout"])[0] if hasattr(each, "poses")]
     assert (len(goals), goals[0].poses) == (8, ((2.8, 1.6, None),))

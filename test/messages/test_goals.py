@@ -32,8 +32,9 @@ def test_goal_topic(encoding):
 @pytest.mark.parametrize(("through", "complete"), [(None, True), (1, True), (12, False)])
 def test_log_wordings(through, complete):
     line = m.begin_navigating(-3.25, 0.5, start=(-1, 7), through=through)
-    found, _ = m.decode("rosout", [line, m.rosout("Goal succeeded")])
-    assert found == [Goal(0, "rosout", "", ((-3.25, 0.5, None),), complete)]
+    (goal, verdict), _ = m.decode("rosout", [line, m.rosout("Goal succeeded")])
+    assert (goal.source, goal.poses, goal.complete) == ("rosout", ((-3.25, 0.5, None),), complete)
+    assert (goal.through_poses, verdict.what) == (through is not None, "succeeded")
 
 
 @pytest.mark.parametrize(("namespace", "x"), [("", 0), ("/r1", 1), ("/r11", 2), ("/a/r1", 3)])

@@ -84,7 +84,8 @@ def test_a_recovery_is_the_start_of_a_recovery_node(distribution):
 @pytest.mark.parametrize(
     "name", ["nav2_faults/office_3", "nav2_jazzy/sandbox_noisy", "nav2_jazzy/preempt_cancel_abort"]
 )
-def test_the_tree_counts_each_goals_recoveries_as_the_feedback_does(name):
+@pytest.mark.parametrize("source", ["tree", "rosout"])
+def test_the_logs_count_each_goals_recoveries_as_the_feedback_does(name, source):
     with open_recording(external(name)) as recording:
         steps = RecordedRun(recording, Settings()).steps()
         found = [each for step in steps for each in step.observations]
@@ -95,7 +96,7 @@ def test_the_tree_counts_each_goals_recoveries_as_the_feedback_does(name):
     counted = Counter(
         max(start for start in running if start[0] <= each.arrival)[1]
         for each in found
-        if isinstance(each, Recovery)
+        if isinstance(each, Recovery) and each.source == source
     )
     assert counted == +Counter(told)
     assert counted

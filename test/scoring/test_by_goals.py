@@ -1,7 +1,5 @@
 """Episodes without action status."""
 
-import logging
-
 import numpy as np
 import pytest
 from pytest import approx
@@ -106,18 +104,6 @@ def test_end_episode_and_timeout():
 def test_a_goal_before_the_first_pose_starts_there():
     run = Scenario(at=(1, 0)).goal(2, 0).tick().drive(2, 0).wait(3)
     assert run.only().start[:2] == (1, 0)
-
-
-def test_nav2_recorded_without_hidden_topics(caplog):
-    run = Scenario().wait(1)
-    for x in (2, 4):
-        run.goal(x + 0.004, 0).log_goal(x, 0).plan((x, 0)).drive(x - 1, 0).plan((x, 0))
-        run.drive(x, 0).wait(3)
-    with caplog.at_level(logging.WARNING):
-        episodes = run.score()
-    assert [(e.goal_source, e.success) for e in episodes] == [("topic", True)] * 2
-    assert "no action status" in caplog.text
-    assert "--include-hidden-topics" in caplog.text
 
 
 def test_plans_alone_give_inferred_goals():

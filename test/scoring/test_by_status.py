@@ -107,16 +107,20 @@ def test_a_retry_after_a_verdict_is_a_new_episode():
 def test_goals_that_were_over_when_first_seen_are_none(caplog):
     run = Scenario().status({A: SUCCEEDED, B: ABORTED}).navigate(C, 1, 0)
     assert endings(run.score()) == [(C, "succeeded")]
-    assert "has no episode" not in caplog.text
 
 
-def test_a_goal_that_came_and_went_in_a_dropout_is_reported_once(caplog):
-    run = Scenario().navigate(A, 1, 0).status({A: SUCCEEDED, B: ABORTED})
-    run.status({A: SUCCEEDED, B: ABORTED})
-    assert endings(run.score()) == [(A, "succeeded")]
-    assert [line for line in caplog.messages if "has no episode" in line] == [
-        f"Goal {B:032x} has no episode: it had ended (aborted) before its status got through."
-    ]
+@pytest.mark.parametrize("logged", [True, False])
+def test_a_goal_that_came_and_went_between_two_status_messages_has_its_episode(logged):
+    run = Scenario().navigate(A, 1, 0)
+    both = m.status([(A, SUCCEEDED, 101.0), (B, ABORTED, run.t)])
+    if logged:
+        run.log_goal(4, 0).drive(2, 0).log("Goal failed").drive(3, 0)
+    else:
+        run.drive(3, 0)
+    first, second = run.say(STATUS, both).wait(1).say(STATUS, both).score()
+    assert endings([first, second]) == [(A, "succeeded"), (B, "aborted")]
+    measured = second.ne_m, second.path_length_m, second.duration_s
+    assert measured == (approx((2, 1, 2)) if logged else (None, None, None))
 
 
 def test_a_goal_that_nav2_never_lists_is_no_episode():
@@ -191,13 +195,10 @@ def test_a_timeout_is_scored_at_that_instant():
     assert (episode.success, episode.intervention) == (False, False)
 
 
-def test_the_end_of_the_data_interrupts():
+def test_the_end_of_the_data_is_not_the_robots_failure():
     episode = running().drive(1, 0).only()
-    assert (episode.end_reason, episode.ne_m, episode.intervention) == (
-        "interrupted",
-        approx(3),
-        True,
-    )
+    assert (episode.end_reason, "cut_off" in episode.flags) == ("interrupted", True)
+    assert (episode.ne_m, episode.success, episode.intervention, episode.spl) == (None,) * 4
 
 
 def test_a_goal_that_was_running_before_the_recording_is_flagged():
@@ -221,7 +222,8 @@ def test_a_clock_that_starts_again_repeats_the_goal_id(finished, status_first):
     for episode in (first, second):
         assert (episode.path_length_m, episode.ne_m) == (approx(3), approx(0))
         assert episode.end_reason == ("succeeded" if finished else "interrupted")
-        assert 6 <= episode.duration_s <= 27
+    assert 6 <= first.duration_s <= 27
+    assert second.duration_s == (approx(first.duration_s, abs=0.1) if finished else None)
 
 
 def test_a_clock_set_back_mid_goal_interrupts_once():

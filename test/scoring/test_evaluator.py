@@ -75,11 +75,14 @@ def eventful(with_status):
     run = Scenario().wait(1).say("/bumper", m.boolean(False))
 
     def status(goals):
-        return run.status(goals) if with_status else run
+        if with_status:
+            return run.status(goals)
+        return run.log("Goal succeeded") if goals == {2: SUCCEEDED} else run
 
     run.goal(4, 0).log_goal(4, 0)
     status({1: EXECUTING}).wait(1).plan((4, 0)).drive(1, 0).say("/bumper", m.boolean(True)).wait(1)
-    run.say("/bumper", m.boolean(False)).wait(1).goal(1, 2).log_goal(1, 2)
+    run.say("/bumper", m.boolean(False)).wait(1).goal(1, 2)
+    run.log("Received goal preemption request").log_goal(1, 2)
     status({1: EXECUTING, 2: EXECUTING})
     status({1: ABORTED, 2: EXECUTING}).wait(1).plan((1, 2)).drive(1, 1).say("/joy_vel", m.twist(1))
     run.drive(1, 2).wait(1)
@@ -91,7 +94,7 @@ def eventful(with_status):
 def test_every_cut_of_an_eventful_run(with_status, tmp_path):
     run = eventful(with_status)
     run.t -= 60
-    run.wait(1).navigate(3, 0, 0) if with_status else run.wait(1).goal(0, 0).drive(0, 0)
+    run.wait(1).navigate(3, 0, 0) if with_status else run.wait(1).log_goal(0, 0).drive(0, 0)
     observations = observe(run.write(tmp_path / "bag"), Settings())
     whole = in_batches(observations, Settings(), [])
     assert len(whole) == 3
@@ -112,6 +115,9 @@ def test_topics_may_be_half_a_second_out_of_step(delays_s):
         ("preempted", (4, 0, 0), approx(3), approx(1), 1, 0),
         ("succeeded", (1, 2, 0), approx(0), approx(2), 0, 1),
     ]
+
+
+LINES = ["Goal succeeded", "Goal failed", "Received goal preemption request", "Activating"]
 
 
 def chaos(seed):
@@ -138,7 +144,8 @@ def chaos(seed):
         lambda: run.drive(*somewhere(), speed=1),
         lambda: run.jump(*somewhere()),
         lambda: run.goal(*somewhere(), frame=chance.choice(["map", "odom", "base_link", "", "x"])),
-        lambda: run.log_goal(*somewhere()),
+        lambda: run.log_goal(*somewhere()) if seed % 4 else None,
+        lambda: run.log(chance.choice(LINES)) if seed % 4 else None,
         lambda: run.plan(somewhere()),
         lambda: run.say("/bumper", m.boolean(chance.random() < 0.5)),
         lambda: run.say("/amcl_pose", m.pose_with_covariance(run.t, *somewhere())),

@@ -3,6 +3,7 @@ import json
 import numpy as np
 
 from navmetrics_ros.scoring.frames import Edge, Tree
+from navmetrics_ros.scoring.track import Track
 from support.data import external
 
 
@@ -13,7 +14,7 @@ def test_lookups_equal_tf2s():
         rows = [each for each in vectors["transforms"] if each["child"] == child]
         stamps_s = np.array([each["stamp_ns"] / 1e9 for each in rows])
         poses = np.array([each["translation"] + each["rotation_xyzw"] for each in rows])
-        return Edge(rows[0]["parent"], stamps_s, poses) if rows else None
+        return Edge(rows[0]["parent"], Track(stamps_s, stamps_s, stamps_s, poses)) if rows else None
 
     tree = Tree(edge_above)
     assert len(vectors["lookups"]) == 80
@@ -25,6 +26,6 @@ def test_lookups_equal_tf2s():
 
 
 def test_unlinked_frames_and_loops_have_no_answer():
-    still = np.zeros(1), np.array([[0, 0, 0, 0, 0, 0, 1.0]])
-    tree = Tree({"a": Edge("b", *still), "b": Edge("a", *still)}.get)
+    still = Track(*np.zeros((3, 1)), np.array([[0, 0, 0, 0, 0, 0, 1.0]]))
+    tree = Tree({"a": Edge("b", still), "b": Edge("a", still)}.get)
     assert tree.lookup("map", "a", np.zeros(1)) is None

@@ -5,7 +5,6 @@ import math
 import pytest
 from pytest import approx
 
-from navmetrics_ros import NavmetricsError
 from support import messages as m
 from support.scenario import EXECUTING, SUCCEEDED, Scenario
 
@@ -156,16 +155,14 @@ def test_with_neither_odometry_nor_tf_nothing_is_invented():
     run.odom_frame = run.correction = None
     episode = run.drive(9, 0).status({1: SUCCEEDED}).only()
     assert (episode.ne_m, episode.path_length_m, episode.success) == (None, None, None)
-    assert "no_odometry" in episode.flags
+    assert "end_unseen" in episode.flags
 
 
-def test_odometry_from_tf_alone_is_a_choice():
+@pytest.mark.parametrize("settings", [{}, {"odom_topic": "tf"}])
+def test_odometry_from_tf_alone(settings):
     run = Scenario()
     run.odom_frame = None
-    run.navigate(1, 2, 0)
-    with pytest.raises(NavmetricsError, match=r"no odometry on /odom.*--odom-topic: tf"):
-        run.score()
-    assert run.only(odom_topic="tf").path_length_m == approx(2)
+    assert run.navigate(1, 2, 0).only(**settings).path_length_m == approx(2)
 
 
 def test_a_pose_of_nan_is_passed_over():

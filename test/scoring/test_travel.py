@@ -8,7 +8,7 @@ from support.scenario import EXECUTING, SUCCEEDED, Scenario
 
 
 def travelled(xy, hz):
-    return measure_travel(np.arange(len(xy)) / hz, np.asarray(xy, float), max_speed=2).length_m
+    return measure_travel(np.arange(len(xy)) / hz, np.asarray(xy, float)).length_m
 
 
 def wander(seed, hz, speed=0.3):
@@ -77,27 +77,31 @@ def test_an_odometry_reset_that_localisation_undoes_is_no_help():
 
 
 @pytest.mark.parametrize(
-    ("rest_s", "silence_s", "then_s", "is_flagged"),
+    ("rest_s", "silence_s", "then_s", "is_known"),
     [
-        (0, 0.4, 0, True),
+        (0, 0.4, 0, False),
         (0, 1.5, 1, True),
-        (0, 0.4, 1, False),
-        (0, 0, 0, False),
-        (1, 1.5, 0, False),
+        (0, 0.4, 1, True),
+        (0, 0, 0, True),
+        (1, 1.5, 0, True),
+        (1, 5, 0, False),
     ],
 )
-def test_a_verdict_in_a_dropout_is_flagged_if_the_robot_was_moving(
-    rest_s, silence_s, then_s, is_flagged
+def test_a_verdict_in_a_dropout_has_an_ne_only_if_the_robot_is_known_to_have_stood(
+    rest_s, silence_s, then_s, is_known
 ):
     run = Scenario().wait(1).goal(3, 0).status({1: EXECUTING}).drive(2, 0).wait(rest_s)
     run.odom_frame = run.correction = None
     run.wait(silence_s).odom_frame = "odom"
     episode = run.status({1: SUCCEEDED}).wait(then_s).only()
-    assert ("odometry_gap" in episode.flags) == is_flagged
+    assert episode.ne_m == (approx(1) if is_known else None)
+    assert ("end_unseen" in episode.flags) != is_known
 
 
-def test_a_gap_is_bridged_straight():
+@pytest.mark.parametrize(("gap_s", "length_m"), [(1.95, 3), (3, None), (1, None)])
+def test_a_gap_is_bridged_only_if_the_robot_had_no_time_to_go_round(gap_s, length_m):
     run = Scenario().wait(1).goal(3, 0).status({1: EXECUTING}).drive(1, 0)
-    run.t += 3
+    run.t += gap_s
     episode = run.jump(2, 0).drive(3, 0).status({1: SUCCEEDED}).only()
-    assert (episode.path_length_m, "odometry_gap" in episode.flags) == (approx(3), True)
+    assert episode.path_length_m == (length_m and approx(length_m))
+    assert ("odometry_gap" if length_m else "path_unseen") in episode.flags

@@ -86,8 +86,14 @@ class Scenario:
         return self.say("/goal_pose", m.pose_stamped(0, x, y, yaw, **options))
 
     def log_goal(self, x, y, **options):
-        name = f"{self.namespace.strip('/')}.bt_navigator".lstrip(".")
-        return self.say("/rosout", m.begin_navigating(x, y, name=name, **options))
+        options = {"start": (self.x, self.y), "t": self.t, **options}
+        return self.say("/rosout", m.begin_navigating(x, y, name=self._logger(), **options))
+
+    def log(self, line, node="bt_navigator"):
+        return self.say("/rosout", m.rosout(line, name=self._logger(node), t=self.t))
+
+    def _logger(self, node="bt_navigator"):
+        return f"{self.namespace.strip('/')}.{node}".lstrip(".")
 
     def plan(self, *points):
         return self.say("/plan", m.path(self.t, [(self.x, self.y), *points]))

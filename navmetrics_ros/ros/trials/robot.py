@@ -36,7 +36,7 @@ class Robot:
     def __init__(self, station: Station, settings: Settings, *, frame: str) -> None:
         self._station, self._settings, self.frame = station, settings, frame
         self._decoder = Decoder(settings, settings.namespace, deserialize)
-        self._history, self._arrival_clock = History(), ArrivalClock()
+        self._history, self._arrival_clock = History(settings), ArrivalClock()
         self._taps: dict[str, Tap] = {}
         self._read = self._discovered = 0
         self._ticked_s = -float("inf")
@@ -59,12 +59,16 @@ class Robot:
         locator = self._locator
         if locator is None or locator.frame != self.frame or self.silent_s > _FRESH_S:
             return None
-        return rigid.to_planar(locator.believed(locator.track.stamps_s[-1:]), 0)
+        return rigid.to_planar(locator.believed(locator.window.clock.elapsed_s[-1:]), 0)
 
     def true(self) -> Pose | None:
         """Where it is, if the evaluator has ground truth."""
         locator = self._locator
-        return rigid.to_planar(locator.true(locator.track.stamps_s[-1:]), 0) if locator else None
+        return (
+            rigid.to_planar(locator.true(locator.window.clock.elapsed_s[-1:]), 0)
+            if locator
+            else None
+        )
 
     def locate(self) -> Pose:
         """Wait for the robot to be localised."""
@@ -100,8 +104,8 @@ class Robot:
             self._history.forget_before(now - _KEPT)
         self._take(now)
         locator = Locator(self._history, self._settings, self.frame, now, now + SECOND)
-        if len(locator.track):
-            self._locator, stamp_s = locator, float(locator.track.stamps_s[-1])
+        if len(locator.window.clock):
+            self._locator, stamp_s = locator, float(locator.window.clock.stamps_s[-1])
             if step_s := stamp_s - self.stamp_s:
                 self.clock_s += 0.0 if self.stamp_s and step_s > _LEAP_S else step_s
                 self.stamp_s, self._ticked_s = stamp_s, time.monotonic()
@@ -124,8 +128,7 @@ class Robot:
             if raw := tap.take():
                 found += [each for role in tap.sources for each in self._decoder.decode(role, raw)]
         self._read = now
-        for each in sorted(found, key=lambda each: getattr(each, "stream", "") != "odom"):
-            if isinstance(each, Poses):
-                self._history.add_poses(each)
-            elif isinstance(each, MapUpdate):
+        self._history.add_poses([each for each in found if isinstance(each, Poses)])
+        for each in found:
+            if isinstance(each, MapUpdate):
                 self.grid = each.grid
