@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -91,14 +91,12 @@ class Ledger:
             self._hold(entry, [each for batch in batches for each in batch])
             return []
         origin, placings = self._origin(entry), []
-        if _key(entry) in self._entries:
-            # Its stored episodes are recognised best among all of the new ones.
-            batches = [[each for batch in batches for each in batch]]
-        for scored in batches:
+        for scored in filter(None, self._gathered(batches, origin)):
             if _key(entry) not in self._entries:
                 self._note(entry)
             placings += self.folder.store(scored, settings, origin)
-        self._note({**entry, "done": True}, origin)
+        in_doubt = origin.perhaps and any(each.kind == "recut" for each in placings)
+        self._note({**entry, "done": True, "listed": not in_doubt}, origin)
         self._report(entry, placings)
         return placings
 
@@ -108,11 +106,13 @@ class Ledger:
             return None
         origins = [self._origin(entry) for entry, _ in self._held]
         with self.folder.revise(self._settings) as revision:
-            for (_, scored), origin in zip(self._held, origins, strict=True):
-                revision.take(scored, origin)
+            for (entry, scored), origin in zip(self._held, origins, strict=True):
+                self._report(entry, revision.take(scored, origin))
+            for (entry, _), origin in zip(self._held, origins, strict=True):
+                self._settle_namesakes(entry, origin, revision)
         for (entry, _), origin in zip(self._held, origins, strict=True):
             self._note({**entry, "done": True}, origin)
-        gone = {each.episode_id for each in revision.withdrawn}
+        gone = revision.withdrawn
         for each in Record(self.folder.path).annotations if gone else ():
             if each.episode_id in gone:
                 said = {name: value for name, value in vars(each).items() if value is not None}
@@ -129,6 +129,22 @@ class Ledger:
         catalogue = self.folder.catalogue
         names = catalogue.origins.episodes_of(_key(entry)) & catalogue.episodes.keys()
         return sum(Flag.scoring_failed.name in catalogue.episodes[name].flags for name in names)
+
+    def _gathered(self, batches: Iterable[list[Scored]], origin: Origin) -> Iterator[list[Scored]]:
+        """From the first episode that may be stored already, all at once: only the whole recording
+        tells."""
+        known = origin.key in self._entries
+        held: list[Scored] = []
+        try:
+            for batch in batches:
+                if known or held or self.folder.catalogue.has_twin(batch, origin):
+                    held += batch
+                else:
+                    yield batch
+        except Exception:
+            yield held
+            raise
+        yield held
 
     def _hold(self, entry: Entry, scored: list[Scored]) -> None:
         known = self._earlier.get(_key(entry))
@@ -147,15 +163,31 @@ class Ledger:
         self._held.append((entry, scored))
         self._entries[_key(entry)] = {**entry, "done": True}
 
+    def _settle_namesakes(self, entry: Entry, origin: Origin, revision: Revision) -> None:
+        """An episode that no recording of its name holds any more is withdrawn."""
+        if not (left := revision.catalogue.unclaimed(origin)):
+            return
+        name = _name(self._earlier[origin.key])
+        absent = [each for each in self._unlisted[name][0] if _key(each) not in self._entries]
+        if not absent:
+            revision.withdraw(left)
+        elif any(each.kind == "recut" and each.name in origin.met for each in revision.stored):
+            raise NavmetricsError(
+                f"{self.folder.path} does not say which of the bags called {name} gave which "
+                f"episode. Give {listed(each['path'] for each in absent)} along with "
+                f"{entry['path']}. Nothing was changed."
+            )
+
     def _report(self, entry: Entry, placings: list[Placed]) -> None:
         stored = self.folder.catalogue.episodes
         if twins := [stored[each.name] for each in placings if each.kind == "duplicate"]:
             _LOG.warning(
-                "%s: %s skipped, stored already from %s: %s. --rescore takes this bag's instead.",
+                "%s: %s skipped, stored already from %s: %s.%s",
                 entry["path"],
                 count_of(len(twins), "duplicate"),
                 listed(sorted({each.source or "a live run" for each in twins})),
                 listed(each.episode_id for each in twins),
+                "" if self._rescore else " --rescore takes this bag's instead.",
             )
         if count := sum(each.kind == "restored" for each in placings):
             _LOG.info("%s: %s restored.", entry["path"], count_of(count, "lost episode"))
@@ -168,11 +200,13 @@ class Ledger:
 
     def _is_intact(self, known: Entry) -> bool:
         catalogue = self.folder.catalogue
-        if known.get("listed"):
-            names = catalogue.origins.episodes_of(_key(known))
-            return bool(names) and all(name in catalogue.episodes for name in names)
+        names = catalogue.origins.episodes_of(_key(known))
+        if not all(name in catalogue.episodes for name in names):
+            return False
         origin = self._origin(known)
-        return bool(origin.unlisted or origin.perhaps) and not self._has_lost_unlisted
+        if origin.is_unlisted and self._has_lost_unlisted:
+            return False
+        return bool(names or origin.unlisted or origin.perhaps)
 
     def _origin(self, entry: Entry) -> Origin:
         """Release 0.1.0 tied an episode to its recording by name and labels alone."""

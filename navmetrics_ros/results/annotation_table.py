@@ -14,7 +14,7 @@ from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.cells import BLANK, parse_distance_m
 from navmetrics_ros.results.table import Columns
-from navmetrics_ros.results.table_edits import edited_cells, is_copied_ne
+from navmetrics_ros.results.table_edits import column_name, edited_cells, is_copied_ne
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.wording import listed
 
@@ -59,7 +59,7 @@ def read_annotations(
     """Every row of a CSV file, or an error that names the line. `history` has each episode's
     states, by which the edits in a copy of episodes.csv are told from its age."""
     rows, header, header_line = _read_rows(path)
-    names = [cell.strip() for cell in header]
+    names = list(map(column_name, header))
     ours = {*names} & {*Columns((), ()).names()} - {*_COLUMNS, "episode_id", "goal_id"}
     is_our_table = "pose_source" in names or ("episode_id" in names and len(ours) > 1)
     columns = _match_columns(header, path, is_our_table=is_our_table)

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from navmetrics_ros.results import same_trial
-from navmetrics_ros.results.origins import Origin, Origins
+from navmetrics_ros.results.origins import Origin, Origins, RecordingKey
 from navmetrics_ros.results.record import Record
 from navmetrics_ros.results.trajectories import Trajectories
 from navmetrics_ros.scoring.episode import Episode, episode_id
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from navmetrics_ros.arrays import Floats
     from navmetrics_ros.scoring.scorer import Scored
 
-_WALL_CLOCK_S = 1e9
 _MOVED_BORDER_M = 0.3
 _SAME_PLACE_M = 0.02
 
@@ -58,10 +57,12 @@ class Catalogue:
     def place(self, batch: Sequence[Scored], origin: Origin | None) -> Iterator[Placed]:
         """What each episode is to the folder. `keep` one before asking for the next."""
         episodes = [each.episode for each in batch]
-        own = self.own(origin, episodes) if origin else []
+        own = self.own(origin) if origin else []
         pairs, recut = same_trial.pair_up(episodes, own) if own else ({}, set())
         if origin:
             self.origins.link((each.episode_id for each in own), origin.key)
+            for scored in batch:
+                self._note_other_runs(scored, origin)
         lost = self._lost_ids([s for i, s in enumerate(batch) if i not in pairs], origin)
         for index, scored in enumerate(batch):
             kind: Kind
@@ -73,11 +74,16 @@ class Catalogue:
                 name, kind = twin, "duplicate"
             else:
                 name = next(each for each in _ids(scored.episode, origin) if self._is_free(each))
-                kind = "recut" if index in recut else "new"
+                is_recut = index in recut or (origin and self._is_in_unclaimed(scored, origin))
+                kind = "recut" if is_recut else "new"
             if origin and kind != "recut":
                 origin.met.add(name)
                 self.origins.link([name], origin.key)
             yield Placed(replace(scored, episode=replace(scored.episode, episode_id=name)), kind)
+
+    def has_twin(self, batch: Sequence[Scored], origin: Origin) -> bool:
+        """Whether an episode looks like one from another source."""
+        return any(self._twin(each, origin) for each in batch)
 
     def keep(self, scored: Scored) -> None:
         """Count an episode as stored."""
@@ -88,11 +94,15 @@ class Catalogue:
         """What was kept is on disk now."""
         self._unwritten.clear()
 
-    def own(self, origin: Origin, found: Sequence[Episode] = ()) -> list[Episode]:
+    def own(self, origin: Origin) -> list[Episode]:
         """The stored episodes of a recording that this pass has not met yet."""
         names = self.origins.episodes_of(origin.key) | origin.unlisted
-        names |= {name for name in origin.perhaps if _lies_in(self.episodes.get(name), found)}
         return [self.episodes[name] for name in sorted(names - origin.met) if name in self.episodes]
+
+    def unclaimed(self, origin: Origin) -> list[Episode]:
+        """The episodes that may be this recording's, and that none has been found to hold."""
+        names = (name for name in origin.perhaps if name not in self.origins)
+        return [self.episodes[name] for name in names if name in self.episodes]
 
     def lost_unlisted(self) -> list[str]:
         """Ids that have a path, but neither an episode nor an origin."""
@@ -115,17 +125,39 @@ class Catalogue:
         return not (name in self.episodes or name in self.origins or name in self._annotated)
 
     def _twin(self, scored: Scored, origin: Origin | None) -> str | None:
+        for old, is_same in self._comparisons(scored, origin):
+            if is_same and not (origin and self._is_another_run(scored.episode, old, origin)):
+                return old.episode_id
+        return None
+
+    def _comparisons(self, scored: Scored, origin: Origin | None) -> Iterator[tuple[Episode, bool]]:
+        """Each stored episode that could be the same trial, and whether it looks so."""
         new = scored.episode
+        first_ids = _first_ids(new, origin)
         for name in self._candidates(new, origin):
             old = self.episodes.get(name)
             if old is None or (origin and self._is_apart(name, origin)):
                 continue
-            exact = None not in (new.source, old.source) and not (origin and name in origin.perhaps)
-            namesake = replace(new, episode_id=name) if name in _first_ids(new, origin) else new
-            stored = partial(self._driven, name)
-            if same_trial.is_same_trial(namesake, scored.paths.driven, old, stored, exact=exact):
-                return name
-        return None
+            maybe_own = origin and name in origin.perhaps and name not in self.origins
+            exact = None not in (new.source, old.source) and not maybe_own
+            namesake = replace(new, episode_id=name) if name in first_ids else new
+            driven, stored = scored.paths.driven, partial(self._driven, name)
+            yield old, same_trial.is_same_trial(namesake, driven, old, stored, exact=exact)
+
+    def _note_other_runs(self, scored: Scored, origin: Origin) -> None:
+        """Deterministic runs can agree in one episode. If they differ in any, they are two."""
+        agree: dict[RecordingKey, bool] = defaultdict(bool)
+        for old, is_same in self._comparisons(scored, origin):
+            if same_trial.needs_a_copy(scored.episode, old) and same_trial.overlap(
+                scored.episode, old
+            ):
+                for key in self.origins.recordings_of(old.episode_id):
+                    agree[key] |= is_same
+        origin.other_runs |= {key for key, agrees in agree.items() if not agrees}
+
+    def _is_another_run(self, new: Episode, old: Episode, origin: Origin) -> bool:
+        keys = self.origins.recordings_of(old.episode_id)
+        return bool(keys) and keys <= origin.other_runs and same_trial.needs_a_copy(new, old)
 
     def _candidates(self, new: Episode, origin: Origin | None) -> list[str]:
         namesakes = []
@@ -142,6 +174,15 @@ class Catalogue:
             # The node names a goal alike each time that it hears it.
             near = [name for name in near if name in self.origins]
         return list(dict.fromkeys([*namesakes, *near]))
+
+    def _is_in_unclaimed(self, scored: Scored, origin: Origin) -> bool:
+        """Whether it is part of a drive that may have been stored from this recording."""
+        new = scored.episode
+        return any(
+            same_trial.overlap(new, old)
+            and same_trial.share_track(new, scored.paths.driven, old, self._driven(old.episode_id))
+            for old in self.unclaimed(origin)
+        )
 
     def _is_apart(self, name: str, origin: Origin) -> bool:
         """Whether an episode is another of this recording, or another robot's."""
@@ -203,11 +244,3 @@ def _first_ids(episode: Episode, origin: Origin | None) -> tuple[str, str]:
 
 def _slot(episode: Episode) -> int:
     return math.floor((episode.start_time or 0.0) / same_trial.BORDER_S)
-
-
-def _lies_in(old: Episode | None, found: Sequence[Episode]) -> bool:
-    """By the wall clock, one place at one time is one run."""
-    if old is None or not old.start or (old.start_time or 0.0) < _WALL_CLOCK_S:
-        return False
-    starts = (each.start for each in found if each.start and same_trial.overlap(each, old))
-    return any(math.dist(start[:2], old.start[:2]) <= _MOVED_BORDER_M for start in starts)

@@ -121,7 +121,7 @@ class ResultsFolder:
                 revision.earlier = keep_earlier(self.path)
             self._store_context([each.scored for each in revision.stored], settings)
             Journal(self.path / layout.EPISODES).rewrite(each.to_dict() for each in episodes)
-            self.catalogue.origins.withdraw(each.episode_id for each in revision.withdrawn)
+            self.catalogue.origins.withdraw(sorted(revision.withdrawn))
             self.catalogue.origins.save()
             if not others:
                 Journal(self.path / layout.SETTINGS).rewrite([_layer(settings)])

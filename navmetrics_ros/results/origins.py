@@ -28,6 +28,8 @@ class Origin:
     """Likewise, but another recording has the same name."""
     met: set[str] = field(default_factory=set)
     """The stored episodes that this pass has accounted for."""
+    other_runs: set[RecordingKey] = field(default_factory=set)
+    """Recordings that were found to hold another drive at the same time."""
 
 
 class Origins:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -35,42 +35,54 @@ class Revision:
 
     catalogue: Catalogue
     stored: list[Placed] = field(default_factory=list)
-    withdrawn: list[Episode] = field(default_factory=list)
+    withdrawn: set[str] = field(default_factory=set)
     earlier: Path | None = None
     """Where the record that this replaces is kept."""
+    _renewed: set[str] = field(default_factory=set)
     _after: dict[str, str] = field(default_factory=dict)
 
     def take(self, batch: Sequence[Scored], origin: Origin) -> list[Placed]:
-        """Replace a recording's episodes."""
-        catalogue, found = self.catalogue, [each.episode for each in batch]
-        own, placings = catalogue.own(origin, found), []
+        """Replace a recording's episodes, and return those that another source gives instead."""
+        catalogue, duplicates = self.catalogue, []
+        own = catalogue.own(origin)
         previous = min(own, key=lambda each: each.start_time or 0.0).episode_id if own else None
         for placed in catalogue.place(batch, origin):
             new, old = placed.scored.episode, catalogue.episodes.get(placed.name)
-            if old:
-                new = replace(new, labels={**old.labels, **new.labels}) if not old.source else new
-                placed = replace(placed, scored=replace(placed.scored, episode=new))
-            elif previous:
-                self._after[placed.name] = previous
-            placings.append(placed)
-            previous = placed.name if own else None
             origin.met.add(placed.name)
             catalogue.origins.link([placed.name], origin.key)
-            sees_less = old and same_trial.is_partial(new) and not same_trial.is_partial(old)
-            if not (old and sees_less and self._is_shared(old)):
-                catalogue.keep(placed.scored)
-                self.stored.append(placed)
-        for old in own:
-            if old.episode_id not in origin.met and (
-                not self._is_shared(old) or any(same_trial.overlap(old, new) for new in found)
-            ):
-                self.withdrawn.append(old)
-        return placings
+            if previous and not old:
+                self._after[placed.name] = previous
+            previous = previous and placed.name
+            if old and (placed.name in self._renewed or self._sees_less(new, old)):
+                duplicates.append(replace(placed, kind="duplicate"))
+                continue
+            if old and not old.source:
+                new = replace(new, labels={**old.labels, **new.labels})
+            self.stored.append(replace(placed, scored=replace(placed.scored, episode=new)))
+            self._renewed.add(placed.name)
+            self.withdrawn.discard(placed.name)
+            catalogue.keep(self.stored[-1].scored)
+        self.withdraw(
+            old
+            for old in own
+            if old.episode_id not in origin.met and old.episode_id not in self._renewed
+            if not self._is_shared(old) or any(same_trial.overlap(old, s.episode) for s in batch)
+        )
+        return duplicates
+
+    def withdraw(self, episodes: Iterable[Episode]) -> None:
+        """Leave episodes out that were not found again."""
+        self.withdrawn |= {each.episode_id for each in episodes}
 
     def episodes(self) -> list[Episode]:
         """The new record."""
-        gone, episodes = {each.episode_id for each in self.withdrawn}, self.catalogue.episodes
+        gone, episodes = self.withdrawn, self.catalogue.episodes
         return [episodes[name] for name in in_order(episodes, self._after) if name not in gone]
+
+    def _sees_less(self, new: Episode, old: Episode) -> bool:
+        return (
+            same_trial.is_partial(new) and not same_trial.is_partial(old) and self._is_shared(old)
+        )
 
     def _is_shared(self, episode: Episode) -> bool:
         """Whether the node or a second recording also witnessed it."""

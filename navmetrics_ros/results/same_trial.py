@@ -26,6 +26,7 @@ _SAME_PLACE_M = 0.05
 _LIVE_AGAINST_BAG_M = 0.02
 _ROUNDING_M = _ROUNDING_S = 0.002
 _GOAL_FROM_PLAN_M = 0.75
+_MEASURED = ("ne_m", "path_length_m", "geodesic_m", "collisions", "takeovers", "recoveries")
 _PARTIAL = {Flag.start_missed.name, Flag.cut_off.name, Flag.not_measured.name}
 
 
@@ -60,13 +61,24 @@ def is_same_trial(
         return False
     if proven and live:
         return True
-    if exact and not proven and not partial and (new.goal_id is None) == (old.goal_id is None):
-        if max(start_s, end_s) > _ROUNDING_S or _apart_m(_end(new), _end(old)) > _ROUNDING_M:
+    if exact and needs_a_copy(new, old):
+        # An id comes from the goal's id or its time of recording, and a copy keeps both.
+        if not same_id or not (is_partial(new) != is_partial(old) or _measure_alike(new, old)):
             return False
     elif not partial and end_s > BORDER_S:
         return False
     tolerance_m = _LIVE_AGAINST_BAG_M if live else _ROUNDING_M
     return _same_drive(new, driven, old, old_driven(), tolerance_m, end_s if not partial else None)
+
+
+def needs_a_copy(one: Episode, other: Episode) -> bool:
+    """Whether two episodes are one trial only if one recording is a copy of the other. Not so if a
+    random goal id vouches for them, or if only one recorder heard goal ids."""
+    return (
+        None not in (one.source, other.source)
+        and (one.goal_id is None) == (other.goal_id is None)
+        and not _is_random(one.goal_id or "")
+    )
 
 
 def pair_up(new: Sequence[Episode], old: Sequence[Episode]) -> tuple[dict[int, str], set[int]]:
@@ -104,6 +116,20 @@ def overlap(one: Episode, other: Episode) -> bool:
     return (
         None in (one.goal_id, other.goal_id) or one.goal_id == other.goal_id or shared_s > BORDER_S
     )
+
+
+def share_track(
+    new: Episode,
+    driven: Floats,
+    old: Episode,
+    old_driven: Floats | None,
+    tolerance_m: float = _ROUNDING_M,
+) -> bool:
+    """Whether two episodes were in the same places for as long as both lasted."""
+    shift_s = (new.start_time or 0.0) - (old.start_time or 0.0)
+    # The laser may have corrected either end.
+    rows = slice(1, -1) if "scan" in (new.pose_source, old.pose_source) else slice(None)
+    return old_driven is None or _tracks_agree(driven[rows], old_driven[rows], shift_s, tolerance_m)
 
 
 def have_same_outline(one: Floats, other: Floats, tolerance_m: float) -> bool:
@@ -175,10 +201,7 @@ def _same_drive(
         speed = 2 * (new.path_length_m or 0.0) / (new.duration_s or 1.0) if moving else 0.0
         if _apart_m(_end(new), _end(old)) > _SAME_PLACE_M + speed * end_shift_s:
             return False
-    shift_s = (new.start_time or 0.0) - (old.start_time or 0.0)
-    # The laser may have corrected either end.
-    rows = slice(1, -1) if "scan" in (new.pose_source, old.pose_source) else slice(None)
-    return _tracks_agree(driven[rows], old_driven[rows], shift_s, tolerance_m)
+    return share_track(new, driven, old, old_driven, tolerance_m)
 
 
 def _tracks_agree(one: Floats, other: Floats, shift_s: float, tolerance_m: float) -> bool:
@@ -197,6 +220,15 @@ def _tracks_agree(one: Floats, other: Floats, shift_s: float, tolerance_m: float
     step_m = np.hypot(*(after - before)[:, 1:].T).clip(min=_SAME_PLACE_M)
     slack_m = np.where(np.abs(times_s - nearer[:, 0]) <= _ROUNDING_S, 0.0, step_m + _SAME_PLACE_M)
     return bool((np.hypot(*(xy - nearer[:, 1:]).T) <= tolerance_m + slack_m).all())
+
+
+def _measure_alike(one: Episode, other: Episode) -> bool:
+    values = [(getattr(one, name), getattr(other, name)) for name in _MEASURED]
+    return (
+        max(_shifts_s(one, other)) <= _ROUNDING_S
+        and _apart_m(_end(one), _end(other)) <= _ROUNDING_M
+        and all(None in pair or abs(pair[0] - pair[1]) <= _ROUNDING_M for pair in values)
+    )
 
 
 def _alike(one: Episode, other: Episode) -> bool:

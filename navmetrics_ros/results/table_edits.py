@@ -18,6 +18,11 @@ _UNMEASURABLE_DIGITS = 4
 _SPREADSHEET_DIGITS = 1e-14
 
 
+def column_name(heading: str) -> str:
+    """The same for `NE m` as for `ne_m`."""
+    return "_".join(heading.lower().split())
+
+
 def edited_cells(
     cells: Mapping[str, str], fixed: Mapping[str, str], states: Sequence[Episode], unread: set[str]
 ) -> dict[str, str]:
@@ -28,7 +33,8 @@ def edited_cells(
     and a column that may only have been respelt is added to `unread`.
     """
     columns = Columns.of(list(states))
-    rows = [dict(zip(columns.names(), columns.values(state), strict=True)) for state in states]
+    names = list(map(column_name, columns.names()))
+    rows = [dict(zip(names, columns.values(state), strict=True)) for state in states]
     verdicts = [
         {name: _equals(cell, row.get(name)) for name, cell in fixed.items()} for row in rows
     ]

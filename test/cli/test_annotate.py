@@ -86,6 +86,7 @@ def test_what_a_spreadsheet_respells_is_no_edit(folder):
         row | {"success": "TRUE", "spl": "0,80", "timeout": "6E+02"} for row in table_rows(folder)
     ]
     rows[0] |= {"note": "typed", "timed_out": "FALSCH"}
+    rows = [{name.replace("_", " ").title(): cell for name, cell in row.items()} for row in rows]
     result = navmetrics("annotate", folder, "--csv", save_rows(folder, rows))
     assert [episode.note for episode in load_results(folder)] == ["typed", None, None]
     assert "differs from the record in timed_out," in result.output

@@ -10,6 +10,7 @@ from navmetrics_ros import evaluate, load_results
 from navmetrics_ros.bags.evaluate import score_recording
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.settings import Settings
+from support import messages as m
 from support.cli import navmetrics, refusal
 from support.records import edit_lines, save_rows, table_rows
 from support.scenario import Scenario
@@ -78,8 +79,17 @@ def store_live(bag, out, **changes):
 def test_simulations_that_differ_a_little_are_both_stored(tmp_path, out, change, status):
     for name, options in (("a", {}), ("b", change)):
         score(run(status=status, **options).write(tmp_path / name / "bag"), "--out", out)
-    first_goals = [each for each in load_results(out) if each.goal[:2] == (2, 0)]
-    assert len({each.episode_id for each in first_goals}) == 2
+    assert len(load_results(out)) == 4
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_simulations_that_part_only_in_their_last_episode_are_both_stored_whole(
+    tmp_path, out, jobs
+):
+    for name, y in (("a", 0), ("b", 0.02)):
+        run().navigate(3, 0, 0, stop_at=(0, y)).write(tmp_path / "bags" / name)
+    score(tmp_path / "bags", "--out", out, "--jobs", jobs)
+    assert [each.source for each in load_results(out)] == list("aaabbb")
 
 
 def test_simulations_that_differ_only_by_labels_are_both_stored(tmp_path, out):
@@ -87,6 +97,20 @@ def test_simulations_that_differ_only_by_labels_are_both_stored(tmp_path, out):
         run(slowdown=slowdown).write(tmp_path / "bags" / name)
     score(tmp_path / "bags", "--out", out, "--path-labels", "{planner}")
     assert [e.labels["planner"] for e in load_results(out)] == ["navfn", "navfn", "smac", "smac"]
+
+
+def test_identical_drives_that_were_recorded_at_other_times_are_both_stored(tmp_path, out):
+    for slowdown in (1, 2):
+        score(run(status=False, slowdown=slowdown).write(tmp_path / f"{slowdown}"), "--out", out)
+    assert len(load_results(out)) == 4
+
+
+def test_identical_drives_with_other_incidents_are_both_stored(tmp_path, out):
+    for name in ("clear", "bumped"):
+        robot = Scenario(grid=False).wait(1).goal(2, 0).status({1: 2}).drive(1, 0)
+        robot.say("/bumper", m.boolean(name == "bumped")).drive(2, 0).status({1: 4}).wait(1)
+        score(robot.write(tmp_path / name), "--out", out)
+    assert [each.collisions for each in load_results(out)] == [0, 1]
 
 
 def test_two_robots_that_drive_alike_are_both_stored(tmp_path, out):
@@ -196,6 +220,18 @@ def test_annotations_follow_their_trials_when_ids_and_borders_change(tmp_path, o
     score(*random.Random(0).sample(bags, 3), "--out", out, "--rescore")
     assert [e.note for e in load_results(out)] == [repr(e.path_length_m) for e in load_results(out)]
     assert len(load_results(out)) == count
+
+
+def test_namesakes_whose_borders_moved_far_are_rescored_together(tmp_path, out):
+    bags = [run(via=(1, y)).write(tmp_path / f"{y}/bag") for y in (0, 1)]
+    score(*bags, "--out", out)
+    as_released(out, shift_s=2.0)
+    before = load_results(out)
+    evaluate(bags[0], out=out)
+    assert f"Give {bags[1]} along" in refusal("eval", bags[0], "--out", out, "--rescore")
+    assert load_results(out) == before
+    score(*bags, "--out", out, "--rescore")
+    assert [each.duration_s + 2 for each in load_results(out)] == [e.duration_s for e in before]
 
 
 def test_an_annotation_of_trials_that_were_taken_for_one_goes_to_none(bag, out):
