@@ -7,7 +7,7 @@ clutter    beliefs up to 1 m and 0.3 rad off; up to 30% of the beams on unmapped
 crowd      as clutter, with 30 to 70%
 furniture  as clutter, and half of the free-standing things have moved by up to 0.5 m
 lost       as clutter, with beliefs 1 to 5 m off, at any heading
-far        as lost, 10 to 20 m off: beyond the search, so that every answer is wrong
+anywhere   as clutter, with the belief at any free place of the map, often beyond the search
 
 python benchmarks/laser.py MAP.yaml... [--case clutter] [--scans 100] [--seed N]
 """
@@ -36,7 +36,7 @@ CASES = {
     "crowd": ((0.3, 0.7), (0.0, 1.0, 0.3)),
     "furniture": ((0.0, 0.3), (0.0, 1.0, 0.3)),
     "lost": ((0.0, 0.3), (1.0, 5.0, math.pi)),
-    "far": ((0.0, 0.3), (10.0, 20.0, math.pi)),
+    "anywhere": ((0.0, 0.3), (0.0, 0.0, math.pi)),
 }
 """The share of beams on unmapped objects, and how far off the belief is."""
 WRONG_M = 0.1
@@ -53,7 +53,8 @@ def trial(grid, places, case, rng):
     ranges_m = lasers.with_clutter(ranges_m, angles, rng.uniform(*shares), rng)
     ranges_m[ranges_m > range_m] = np.inf
     ends = lasers.ends_of(ranges_m + rng.normal(0, 0.02, count), angles)
-    return pose, lasers.displaced(pose, *displacement, rng), ends
+    around = (*places[rng.integers(len(places))], 0.0) if case == "anywhere" else pose
+    return pose, lasers.displaced(around, *displacement, rng), ends
 
 
 def run(grid, places, case, scans, rng):

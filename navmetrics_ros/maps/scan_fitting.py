@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -45,17 +46,18 @@ class Beams:
         return Beams(self.lasers[rows], self.ends[rows])
 
 
-def search(
-    walls: Walls,
-    beams: Beams,
-    around: Floats,
-    *,
-    reach_m: float,
-    turn_rad: float,
-    step_m: float,
-    count: int,
-) -> Floats:
-    """The best `count` local maxima of the fit, within `reach_m` and `turn_rad` of a pose."""
+class Lattice(NamedTuple):
+    """How far a search reaches to each side and turns each way, how finely, and what it keeps."""
+
+    reach_m: float
+    turn_rad: float
+    step_m: float
+    peaks: int
+
+
+def search(walls: Walls, beams: Beams, around: Floats, lattice: Lattice) -> Floats:
+    """The best local maxima of the fit on a lattice around a pose."""
+    reach_m, turn_rad, step_m, count = lattice
     centre, ends = complex(*around[:2]), beams.at_most(_SEARCH_BEAMS).ends
     reach, sight = round(reach_m / step_m), math.ceil(np.abs(ends).max() / step_m)
     distances = walls.distances_m(centre, reach + sight, step_m) / step_m

@@ -11,19 +11,20 @@ from numpy.typing import ArrayLike
 
 from navmetrics_ros.arrays import Floats, Mask
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.maps.scan_fitting import Beams, closeness, refine, search
+from navmetrics_ros.maps.scan_fitting import Beams, Lattice, closeness, refine, search
 from navmetrics_ros.maps.walls import Walls
 
 _SIGHT_M = 15.0
 _PIECE_M = 0.1
 """Beams that end this close together are one piece of evidence."""
 _FEWEST_PIECES, _MOST_PIECES = 20, 240
-_FIRST = {"reach_m": 4.0, "turn_rad": 0.5, "step_m": 0.125}
-_WIDER = {"reach_m": 7.0, "turn_rad": math.pi, "step_m": 0.2}
+_FIRST = Lattice(reach_m=4.0, turn_rad=0.5, step_m=0.125, peaks=8)
+_WIDER = Lattice(reach_m=7.0, turn_rad=math.pi, step_m=0.2, peaks=16)
 _SCALES_M = (0.2, 0.12, 0.08, 0.05, 0.05)
 _LAST_SCALES_M = (0.1,) * 8 + (0.06,) * 6
 _ON_WALL_M = 0.06
 _ELSEWHERE_M, _ELSEWHERE_RAD = 0.15, 0.1
+_FEWEST_STRAYS = 8
 _NEAR_M = 1.5
 _OBJECT_M = 0.5
 
@@ -50,22 +51,24 @@ def match_scan(
     `ends` has an x, y row for each beam, in the robot's frame and in the order swept; rows that
     are not finite are ignored. `lasers` is where the beams began: one row, or one for each.
     """
-    beams = _beams(ends, lasers)
-    pieces = _pieces(beams) if len(beams.ends) else beams
+    pieces = _pieces(_beams(ends, lasers))
     if len(pieces.ends) < _FEWEST_PIECES:
         return Match("undecided")
-    reach_m = float(np.abs(beams.ends).max()) + _WIDER["reach_m"] + 1.0
-    walls = Walls(grid, complex(*belief[:2]), reach_m)
-    if not len(walls):
+    judge = _Judge(grid, pieces, np.array([*belief, 0.0]))
+    if not len(judge.walls):
         return Match("undecided")
-    judge = _Judge(walls, pieces, np.array([*belief, 0.0]))
-    judge.consider(search(walls, pieces, judge.belief, count=8, **_FIRST))
+    judge.search(_FIRST)
     if not judge.is_plain():
-        judge.consider(search(walls, pieces, judge.belief, count=16, **_WIDER))
+        judge.search(_WIDER)
     best = judge.best()
-    if not (judge.fits(best) and judge.is_alone(best)):
-        verdict = "contradicted" if judge.contradicts(best) else "undecided"
-        return Match(verdict, None, best.fit)  # type: ignore[arg-type]
+    is_pinned = judge.fits(best) and judge.is_alone(best)
+    if is_pinned and not judge.is_near(best):
+        # Its likeness may lie just beyond the search.
+        again = _Judge(grid, pieces, best.pose)
+        again.search(_WIDER)
+        is_pinned = not _is_elsewhere(again.best().pose, best.pose) and again.is_alone(again.best())
+    if not is_pinned:
+        return Match("contradicted" if judge.contradicts(best) else "undecided", None, best.fit)
     x, y, yaw, _ = best.pose.tolist()
     return Match("pinned", (x, y, math.remainder(yaw, math.tau)), best.fit)
 
@@ -97,20 +100,23 @@ class _Candidate:
 class _Judge:
     """Weighs the poses that might explain a scan against each other."""
 
-    def __init__(self, walls: Walls, pieces: Beams, belief: Floats) -> None:
-        self._walls, self._pieces, self.belief = walls, pieces, belief
-        self._scale_m = max(_ON_WALL_M, walls.cell_m)
+    def __init__(self, grid: Grid, pieces: Beams, belief: Floats) -> None:
+        reach_m = float(np.abs(pieces.ends).max()) + _WIDER.reach_m + 1.0
+        self.walls = Walls(grid, complex(*belief[:2]), reach_m)
+        self._pieces, self._belief = pieces, belief
+        self._scale_m = max(_ON_WALL_M, grid.cell_m)
         self._same_object = np.abs(pieces.ends[:, None] - pieces.ends) < _OBJECT_M
         self._candidates: list[_Candidate] = []
 
-    def consider(self, poses: Floats) -> None:
-        """Add the best fit near each of these poses, and near the belief."""
+    def search(self, lattice: Lattice) -> None:
+        """Add the best fits on a lattice around the belief, and the one nearest to the belief."""
+        poses = search(self.walls, self._pieces, self._belief, lattice)
         few = self._pieces.at_most(_MOST_PIECES // 2)
-        poses = refine(self._walls, few, np.vstack((self.belief, poses)), _SCALES_M)[0]
-        fits = closeness(self._walls, few, poses, self._scale_m).sum(axis=1)
+        poses = refine(self.walls, few, np.vstack((self._belief, poses)), _SCALES_M)[0]
+        fits = closeness(self.walls, few, poses, self._scale_m).sum(axis=1)
         leading = np.argsort(-fits, kind="stable")[:3]
         leading = leading[fits[leading] >= 0.85 * fits.max()]
-        poses[leading] = refine(self._walls, self._pieces, poses[leading], _LAST_SCALES_M)[0]
+        poses[leading] = refine(self.walls, self._pieces, poses[leading], _LAST_SCALES_M)[0]
         # The rest have not settled, and those beside a leader would settle where it did.
         distinct = [
             pose
@@ -135,11 +141,11 @@ class _Judge:
     def is_plain(self) -> bool:
         """Whether a pose near the belief fits so well that no wider search is needed."""
         best = self.best()
-        return self._is_near(best) and best.fit >= 0.8 and best.stray <= 0.02
+        return self.is_near(best) and best.fit >= 0.8 and best.stray <= 0.02
 
     def fits(self, best: _Candidate) -> bool:
         """Far from the belief there are more places to fit by chance, so more is asked."""
-        least, most = (0.5, 0.1) if self._is_near(best) else (0.7, 0.03)
+        least, most = (0.5, 0.1) if self.is_near(best) else (0.8, 0.03)
         return best.fit >= least and best.stray <= most
 
     def is_alone(self, best: _Candidate) -> bool:
@@ -157,19 +163,19 @@ class _Judge:
     def contradicts(self, best: _Candidate) -> bool:
         """Whether the believed place is ruled out, by a better one or by the walls themselves."""
         held = np.diag([1.0, 1.0, 0.0, 0.0])
-        turned = refine(self._walls, self._pieces, self.belief[None], _SCALES_M, held=held)[0]
+        turned = refine(self.walls, self._pieces, self._belief[None], _SCALES_M, held=held)[0]
         there = self._weigh(turned) + [
-            each for each in self._candidates if _apart_m(each.pose, self.belief) < _ELSEWHERE_M
+            each for each in self._candidates if _apart_m(each.pose, self._belief) < _ELSEWHERE_M
         ]
         return all(
             (self.fits(best) and self._beats(best, each))
-            or (each.crossed.mean() > 0.25 and each.fit < 0.5)
+            or each.stray > max(each.fit, _FEWEST_STRAYS / len(each.crossed))
             for each in there
         )
 
     def _beside(self, best: _Candidate) -> list[_Candidate]:
         """The best fits a step away, each way along the weakest and firmest axes and in yaw."""
-        information = refine(self._walls, self._pieces, best.pose[None], (self._scale_m,))[1][0]
+        information = refine(self.walls, self._pieces, best.pose[None], (self._scale_m,))[1][0]
         spread = np.linalg.inv(information[:3, :3])
         axes = np.zeros((3, 4))
         axes[:2, :2], axes[2, 2] = np.linalg.eigh(spread[:2, :2])[1].T, 1.0
@@ -180,9 +186,9 @@ class _Judge:
         axes, poses = np.vstack((axes, axes)), best.pose + np.vstack((steps, -steps))
         held = axes[:, :, None] * axes[:, None, :] + np.diag([0.0, 0.0, 0.0, 1.0])
         few = self._pieces.at_most(_MOST_PIECES // 2)
-        poses = refine(self._walls, few, poses, _SCALES_M[-3:], held=held)[0]
+        poses = refine(self.walls, few, poses, _SCALES_M[-3:], held=held)[0]
         # So small a step changes which beams cross a wall only by chance.
-        on_wall = closeness(self._walls, self._pieces, poses, self._scale_m)
+        on_wall = closeness(self.walls, self._pieces, poses, self._scale_m)
         return [_Candidate(*each, best.crossed) for each in zip(poses, on_wall, strict=True)]
 
     def _beats(self, one: _Candidate, other: _Candidate) -> bool:
@@ -197,18 +203,19 @@ class _Judge:
         return bool(won - lost >= max(3.0, 2.0 * math.sqrt((gains**2).sum())) and won >= 2 * lost)
 
     def _weigh(self, poses: Floats) -> list[_Candidate]:
-        on_wall = closeness(self._walls, self._pieces, poses, self._scale_m)
+        on_wall = closeness(self.walls, self._pieces, poses, self._scale_m)
         crossed = [
-            self._walls.crossed(lasers, ends, short_m=4 * self._scale_m)
+            self.walls.crossed(lasers, ends, short_m=4 * self._scale_m)
             for lasers, ends in zip(*self._pieces.placed(poses), strict=True)
         ]
         return [_Candidate(*each) for each in zip(poses, on_wall, crossed, strict=True)]
 
     def _is_turned(self, candidate: _Candidate) -> bool:
-        return _turn_rad(candidate.pose, self.belief) > 1.5 * _FIRST["turn_rad"]
+        return _turn_rad(candidate.pose, self._belief) > 1.5 * _FIRST.turn_rad
 
-    def _is_near(self, candidate: _Candidate) -> bool:
-        return _apart_m(candidate.pose, self.belief) <= _NEAR_M and not self._is_turned(candidate)
+    def is_near(self, candidate: _Candidate) -> bool:
+        """Whether it is as near to the belief as an ordinary error of localisation."""
+        return _apart_m(candidate.pose, self._belief) <= _NEAR_M and not self._is_turned(candidate)
 
 
 def _beams(ends: ArrayLike, lasers: ArrayLike) -> Beams:
@@ -221,6 +228,8 @@ def _beams(ends: ArrayLike, lasers: ArrayLike) -> Beams:
 
 def _pieces(beams: Beams) -> Beams:
     """One beam for each stretch of surface, so that what stands close does not outvote the room."""
+    if not len(beams.ends):
+        return beams
     ends, firsts = beams.ends.tolist(), [0]
     for row, end in enumerate(ends):
         if abs(end - ends[firsts[-1]]) >= _PIECE_M:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,16 +20,46 @@ _STEEPEST = 0.2
 """A beam that climbs or falls faster than this meets the floor or ceiling, which no map has."""
 
 
+@dataclass(frozen=True)
+class View:
+    """What the laser saw, in the frame of a robot that believes itself at `belief`."""
+
+    grid: Grid = field(compare=False)
+    ends: Floats = field(compare=False)
+    belief: tuple[float, float, float]
+    laser: tuple[float, float]
+    content: tuple[str, bytes] = field(repr=False)
+    """The map and the ends, by which equal views are known."""
+
+    @classmethod
+    def of(cls, grid: Grid, belief: Floats, mount: Floats, ends: Floats) -> View:
+        """From the poses of the robot on the map and of the laser on the robot."""
+        laser = float(mount[0, 0]), float(mount[0, 1])
+        return cls(grid, ends, _planar(belief), laser, (grid.id, ends.tobytes()))
+
+    def match(self) -> Match:
+        """Some tens of milliseconds, once: a running episode's start is asked for many times."""
+        return _match(self)
+
+
+@lru_cache(maxsize=4)
+def _match(view: View) -> Match:
+    from navmetrics_ros.maps.scan_matching import match_scan
+
+    return match_scan(view.grid, view.belief, view.ends, view.laser)
+
+
+def _planar(pose: Floats) -> tuple[float, float, float]:
+    return float(pose[0, 0]), float(pose[0, 1]), float(rigid.yaws(pose)[0])
+
+
 def match_newest(grid: Grid, scans: Scans, laser: Floats) -> Match:
     """Whether the last of these scans pins the laser on the map, and where.
 
     `laser` is the believed pose of the scans' frame on the map, as one row from `Tree.lookup`.
     """
-    from navmetrics_ros.maps.scan_matching import match_scan
-
-    x, y, yaw = float(laser[0, 0]), float(laser[0, 1]), float(rigid.yaws(laser)[0])
-    mount = rigid.compose(rigid.invert(rigid.from_planar(x, y, yaw)), laser)
-    return match_scan(grid, (x, y, yaw), beam_ends(scans, -1, mount))
+    mount = rigid.compose(rigid.invert(rigid.from_planar(*_planar(laser))), laser)
+    return View.of(grid, laser, mount, beam_ends(scans, -1, mount)).match()
 
 
 def beam_ends(scans: Scans, row: int, mount: Floats) -> Floats:
