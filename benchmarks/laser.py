@@ -19,7 +19,10 @@ import random
 import sys
 import time
 from collections import Counter
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,14 +42,15 @@ CASES = {
     "anywhere": ((0.0, 0.3), (0.0, 0.0, math.pi)),
 }
 """The share of beams on unmapped objects, and how far off the belief is."""
+VERDICTS = ("pinned", "undecided", "contradicted")
 WRONG_M = 0.1
 
 
-def trial(grid, places, case, rng):
+def trial(grid, places, case, laser, rng):
     """The true pose, the belief and the ends of the beams."""
     shares, displacement = CASES[case]
     pose = (*places[rng.integers(len(places))] + rng.uniform(-0.02, 0.02, 2), rng.uniform(-3, 3))
-    degrees, count, range_m = LASERS[rng.integers(len(LASERS))]
+    degrees, count, range_m = laser
     angles = np.radians(np.linspace(-degrees / 2, degrees / 2, count, endpoint=False))
     world = lasers.with_furniture_moved(grid, pose, rng) if case == "furniture" else grid
     ranges_m = lasers.cast(world, pose, angles, range_m, depth_m=rng.integers(2) * grid.cell_m / 2)
@@ -57,30 +61,41 @@ def trial(grid, places, case, rng):
     return pose, lasers.displaced(around, *displacement, rng), ends
 
 
-def run(grid, places, case, scans, rng):
-    counts, errors_m = Counter(scans=scans), []
-    for _ in range(scans):
-        pose, belief, ends = trial(grid, places, case, rng)
-        started_s = time.process_time()
-        match = match_scan(grid, belief, ends)
-        counts["cpu_s"] += time.process_time() - started_s
-        counts[match.verdict] += 1
-        if match.pose:
-            errors_m.append(math.dist(match.pose[:2], pose[:2]))
-        elif match.verdict == "contradicted" and math.dist(belief[:2], pose[:2]) < WRONG_M:
-            counts["unjust"] += 1
-    return counts, errors_m
+class Result(NamedTuple):
+    map: str
+    laser: str
+    verdict: str
+    error_m: float | None
+    was_right: bool
+    cpu_s: float
 
 
-def show(name, counts, errors_m):
+def run(name, grid, places, case, rng):
+    laser = LASERS[rng.integers(len(LASERS))]
+    pose, belief, ends = trial(grid, places, case, laser, rng)
+    started_s = time.process_time()
+    match = match_scan(grid, belief, ends)
+    return Result(
+        name,
+        f"{laser[0]} degrees, {laser[2]:g} m",
+        match.verdict,
+        math.dist(match.pose[:2], pose[:2]) if match.pose else None,
+        math.dist(belief[:2], pose[:2]) < WRONG_M,
+        time.process_time() - started_s,
+    )
+
+
+def show(name, results):
+    counts = Counter(each.verdict for each in results)
+    errors_m = [each.error_m for each in results if each.error_m is not None]
     median, high = np.percentile(errors_m or [math.nan], [50, 95]) * 100
-    shares = (f"{counts[each] / counts['scans']:4.0%} {each}" for each in ("pinned", "undecided"))
+    shares = (f"{counts[each] / len(results):4.0%} {each}" for each in VERDICTS)
+    right = [each.verdict == "contradicted" for each in results if each.was_right]
     print(
-        f"  {name:24} {', '.join(shares)}, {counts['contradicted'] / counts['scans']:4.0%} "
-        f"contradicted ({counts['unjust']} unjustly); "
+        f"  {name:24} {', '.join(shares)} ({sum(right)} of {len(right)} right beliefs); "
         f"{sum(each > WRONG_M for each in errors_m)} of {len(errors_m)} wrong; "
         f"median {median:.1f} cm, 95% {high:.1f} cm; "
-        f"{1000 * counts['cpu_s'] / counts['scans']:.0f} ms"
+        f"{1000 * np.mean([each.cpu_s for each in results]):.0f} ms"
     )
 
 
@@ -97,12 +112,16 @@ def main():
     places = {path: lasers.places(grid) for path, grid in grids.items()}
     for case in options.case or CASES:
         print(f"{case}:")
-        rng, total, all_m = np.random.default_rng(options.seed), Counter(), []
-        for path, grid in grids.items():
-            counts, errors_m = run(grid, places[path], case, options.scans, rng)
-            show(path.parent.name, counts, errors_m)
-            total, all_m = total + counts, all_m + errors_m
-        show("all", total, all_m)
+        rng = np.random.default_rng(options.seed)
+        results = [
+            run(path.parent.name, grid, places[path], case, rng)
+            for path, grid in grids.items()
+            for _ in range(options.scans)
+        ]
+        for key in attrgetter("map"), attrgetter("laser"):
+            for name, group in groupby(sorted(results, key=key), key):
+                show(name, list(group))
+        show("all", results)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ _SCALES_M = (0.2, 0.12, 0.08, 0.05, 0.05)
 _LAST_SCALES_M = (0.1,) * 8 + (0.06,) * 6
 _ON_WALL_M = 0.06
 _ELSEWHERE_M, _ELSEWHERE_RAD = 0.15, 0.1
-_FEWEST_STRAYS = 8
+_FEWEST_STRAYS, _LEAST_LEAD = 8, 3.0
+_CONFIRMS_M, _CONFIRMS_RAD = 0.5, 0.25
 _NEAR_M = 1.5
 _OBJECT_M = 0.5
 
@@ -132,16 +133,16 @@ class _Judge:
             self._candidates += self._weigh(np.array(fresh))
 
     def best(self) -> _Candidate:
-        """The best fit. A room's mirror image must be clearly better than the believed heading."""
+        """The best fit. A pose that confirms the belief wins a tie with its mirror image."""
         best = max(self._candidates, key=lambda each: each.evidence.sum())
         ahead = [each for each in self._candidates if not self._is_turned(each)]
         first = max(ahead, key=lambda each: each.evidence.sum(), default=best)
-        return best if self._beats(best, first) else first
+        return first if self._confirms(first) and not self._beats(best, first) else best
 
     def is_plain(self) -> bool:
         """Whether a pose near the belief fits so well that no wider search is needed."""
         best = self.best()
-        return self.is_near(best) and best.fit >= 0.8 and best.stray <= 0.02
+        return self._confirms(best) and best.fit >= 0.8 and best.stray <= 0.02
 
     def fits(self, best: _Candidate) -> bool:
         """Far from the belief there are more places to fit by chance, so more is asked."""
@@ -150,13 +151,8 @@ class _Judge:
 
     def is_alone(self, best: _Candidate) -> bool:
         """Whether it beats every other place, and the best that a step to any side can do."""
-        rivals = [
-            each
-            for each in self._candidates
-            if _is_elsewhere(each.pose, best.pose)
-            and (self._is_turned(best) or not self._is_turned(each) or self._beats(each, best))
-        ]
-        return all(self._beats(best, each) for each in rivals) and all(
+        rivals = [each for each in self._candidates if _is_elsewhere(each.pose, best.pose)]
+        return all(self._rules_out(best, each) for each in rivals) and all(
             self._beats(best, each) for each in self._beside(best)
         )
 
@@ -165,7 +161,9 @@ class _Judge:
         held = np.diag([1.0, 1.0, 0.0, 0.0])
         turned = refine(self.walls, self._pieces, self._belief[None], _SCALES_M, held=held)[0]
         there = self._weigh(turned) + [
-            each for each in self._candidates if _apart_m(each.pose, self._belief) < _ELSEWHERE_M
+            each
+            for each in self._candidates
+            if _apart_m(each.pose, self._belief) < _ELSEWHERE_M and not self._is_turned(each)
         ]
         return all(
             (self.fits(best) and self._beats(best, each))
@@ -191,6 +189,14 @@ class _Judge:
         on_wall = closeness(self.walls, self._pieces, poses, self._scale_m)
         return [_Candidate(*each, best.crossed) for each in zip(poses, on_wall, strict=True)]
 
+    def _rules_out(self, best: _Candidate, rival: _Candidate) -> bool:
+        """The nearer a pose is to the belief, the less it needs against its mirror images."""
+        if self._is_turned(rival) and self.is_near(best):
+            lead = (best.evidence - rival.evidence).sum()
+            if self._confirms(best) or lead >= _LEAST_LEAD:
+                return True
+        return self._beats(best, rival)
+
     def _beats(self, one: _Candidate, other: _Candidate) -> bool:
         """A sign test on the pieces, less the one object that speaks most for the first pose.
 
@@ -200,7 +206,9 @@ class _Judge:
         gains[np.abs(gains) < 0.5] = 0.0  # Noise and the roughness of a map.
         gains = gains[~self._same_object[(self._same_object @ gains).argmax()]]
         won, lost = gains[gains > 0].sum(), -gains[gains < 0].sum()
-        return bool(won - lost >= max(3.0, 2.0 * math.sqrt((gains**2).sum())) and won >= 2 * lost)
+        return bool(
+            won - lost >= max(_LEAST_LEAD, 2.0 * math.sqrt((gains**2).sum())) and won >= 2 * lost
+        )
 
     def _weigh(self, poses: Floats) -> list[_Candidate]:
         on_wall = closeness(self.walls, self._pieces, poses, self._scale_m)
@@ -209,6 +217,13 @@ class _Judge:
             for lasers, ends in zip(*self._pieces.placed(poses), strict=True)
         ]
         return [_Candidate(*each) for each in zip(poses, on_wall, crossed, strict=True)]
+
+    def _confirms(self, candidate: _Candidate) -> bool:
+        """Whether it is so near to the belief that a likeness would hardly lie there by chance."""
+        return (
+            _apart_m(candidate.pose, self._belief) <= _CONFIRMS_M
+            and _turn_rad(candidate.pose, self._belief) <= _CONFIRMS_RAD
+        )
 
     def _is_turned(self, candidate: _Candidate) -> bool:
         return _turn_rad(candidate.pose, self._belief) > 1.5 * _FIRST.turn_rad

@@ -112,6 +112,13 @@ def test_repeated_bays_decide_nothing(bays_off):
     assert match.verdict == "undecided"
 
 
+def test_a_room_is_told_from_its_mirror_image_only_by_a_belief_that_fits():
+    room = lasers.drawn(7, 5, lambda x, y: (abs(x - 3.5) > 3) | (abs(y - 2.5) > 2))
+    pose = (2.0, 1.5, 0.0)
+    assert match_scan(room, (2.2, 1.6, 0.1), seen(room, pose)).pose == approx(pose, abs=0.01)
+    assert match_scan(room, (4.0, 3.0, 3.0), seen(room, pose)).verdict == "contradicted"
+
+
 def test_open_space_and_a_crowd_decide_nothing():
     hall = lasers.drawn(60, 60, lambda x, y: (abs(x - 30) > 29) | (abs(y - 30) > 29), cell_m=0.1)
     for pose in (30, 30, 0), (30, 4, 0):
