@@ -5,6 +5,8 @@ cpu     odometry 250 Hz, TF 100 Hz, feedback 100 Hz and /clock 1 kHz, in real ti
         of the whole process, DDS threads included, once it has settled. A third process only
         subscribes to what the node reads and never wakes: it shows what DDS itself costs.
         Latency runs from the terminal status to the episode's arrival at a subscriber.
+laser   as cpu, with a 10 Hz laser of 720 beams that the node checks each start and end by. The
+        ordinary node does not listen to it
 odom    the same listeners with odometry alone published, and an ordinary node with no other
         subscription
 slam    as cpu, with the map changed and republished every second
@@ -35,6 +37,7 @@ from pathlib import Path
 import psutil
 import rclpy
 import synthetic_bag as bag
+from laser_bag import SCAN, SCAN_TYPE, RunWithLaser
 from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
@@ -43,10 +46,11 @@ from navmetrics_ros.ros.message_types import message_class
 from navmetrics_ros.ros.qos import latched
 
 CLOCK = "/clock"
-TYPES = {**bag.TYPES, CLOCK: "rosgraph_msgs/msg/Clock"}
+TYPES = {**bag.TYPES, CLOCK: "rosgraph_msgs/msg/Clock", SCAN: SCAN_TYPE}
 BUSY = (bag.ODOM, bag.TF, bag.FEEDBACK, CLOCK)
 LATCHED = (bag.MAP, bag.TF_STATIC, bag.STATUS, bag.ROSOUT)
 SETTLE_S = 8
+CASES = ("cpu", "laser", "odom", "slam", "day")
 
 LISTENER = """
 import sys, time, rclpy
@@ -126,7 +130,8 @@ class Bench:
     def on_episode(self, message):
         episode = json.loads(message.data)
         failure = " ".join(["failure:", episode["end_reason"], *episode["flags"]])
-        self.endings["success" if episode["success"] else failure] += 1
+        success = f"success by {episode['pose_source']}"
+        self.endings[success if episode["success"] else failure] += 1
         goal_id, now_s = bytes.fromhex(episode["goal_id"]), time.monotonic()
         self.latencies_s += [now_s - sent_s for entry, sent_s in self.verdicts if goal_id in entry]
 
@@ -167,8 +172,12 @@ class Bench:
 
 
 def cpu_case(case, options):
-    run = bag.Run(options.seconds + SETTLE_S, bag.PROFILES["busy"], options.seed, options.map)
-    topics = [bag.ODOM] if case == "odom" else [topic for topic in TYPES if topic != bag.CAMERA]
+    kind, unused = (RunWithLaser, ()) if case == "laser" else (bag.Run, (SCAN,))
+    run = kind(options.seconds + SETTLE_S, bag.PROFILES["busy"], options.seed, options.map)
+    topics = [bag.ODOM] if case == "odom" else [t for t in TYPES if t not in (bag.CAMERA, *unused)]
+    messages = with_extras(run, clock_hz=1000, slam=case == "slam")
+    if case == "laser":
+        messages = list(messages)  # Casting is too slow to keep in step.
     with ExitStack() as stack:
         bench = Bench(stack, topics)
         processes = {
@@ -179,7 +188,7 @@ def cpu_case(case, options):
         if case == "odom":
             processes["ordinary, one subscription"] = listener(stack, "ordinary_one", topics)
         marks = []
-        for now_s in bench.play(with_extras(run, clock_hz=1000, slam=case == "slam"), rate=1):
+        for now_s in bench.play(messages, rate=1):
             if now_s >= (SETTLE_S, run.duration_s)[len(marks)]:
                 marks.append((time.monotonic(), {k: cpu_s(p) for k, p in processes.items()}))
                 if len(marks) == 2:
@@ -202,7 +211,7 @@ def day_case(options):
     rates = replace(bag.PROFILES["stock"], odometry_hz=20, tf_hz=30, feedback_hz=10)
     run = bag.Run(options.hours * 3600, rates, options.seed, options.map)
     with ExitStack() as stack:
-        bench = Bench(stack, [topic for topic in TYPES if topic not in (bag.CAMERA, CLOCK)])
+        bench = Bench(stack, [topic for topic in TYPES if topic not in (bag.CAMERA, CLOCK, SCAN)])
         readings = []
         for now_s in bench.play(run.messages(), rate=options.rate):
             if now_s >= (len(readings) + 1) * run.duration_s / 8 - 60:
@@ -214,7 +223,7 @@ def day_case(options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--case", choices=["cpu", "odom", "slam", "day"], action="append")
+    parser.add_argument("--case", choices=CASES, action="append")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--hours", type=float, default=24)
     parser.add_argument("--rate", type=float, default=200, help="the replay's speed in `day`")
@@ -224,7 +233,7 @@ def main():
     print(f"Seed {options.seed}, map {options.map.name}")
     with private_domain():
         rclpy.init()
-        for case in options.case or ["cpu", "odom", "slam", "day"]:
+        for case in options.case or CASES:
             day_case(options) if case == "day" else cpu_case(case, options)
         rclpy.shutdown()
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.scoring.border_scans import forget_scans
 from navmetrics_ros.scoring.borders import FRESH, Border
 from navmetrics_ros.scoring.by_goals import GoalEpisodes
 from navmetrics_ros.scoring.by_status import StatusEpisodes
@@ -124,6 +125,7 @@ class Evaluator:
         trips = self._measure(self._reached)
         spans = (*self._episodes.spans(), *(span for span, _ in self._ended))
         starts = (min(span.start.arrival, span.start.pose) for span in spans)
+        forget_scans(self._scene.history, spans, self._reached)
         # Twice, because a span that is yet to open may start a little in the past.
         look_back = self._scene.history.look_back
         self._scene.history.forget_before(look_back(look_back(min([self._reached, *starts]))))
@@ -164,7 +166,9 @@ class Evaluator:
                 runs.append(each)
             elif isinstance(each, Feedback):
                 feedback.append(each)
-            elif not isinstance(each, Scans):
+            elif isinstance(each, Scans):
+                history.scans.add(each)
+            else:
                 events.append(each)
             if isinstance(each, Poses | Feedback):
                 self._newest = max(self._newest, int(each.arrivals[-1]))

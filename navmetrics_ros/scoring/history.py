@@ -26,6 +26,7 @@ from navmetrics_ros.scoring.observations import (
     Signal,
     Status,
 )
+from navmetrics_ros.scoring.scan_log import ScanLog
 from navmetrics_ros.scoring.series import NEVER, SECOND, EventLog, Series
 from navmetrics_ros.settings import Settings
 
@@ -52,6 +53,7 @@ class History:
         self.remarks: EventLog[Remark] = EventLog()
         self.recoveries: EventLog[Recovery] = EventLog()
         self.plans: EventLog[Plan] = EventLog()
+        self.scans = ScanLog()
         self.signals: dict[tuple[str, str], EventLog[Signal]] = defaultdict(EventLog)
         self.feedback: dict[str, Series] = {}
         self.poses: dict[tuple[str, str], dict[tuple[str, str], Series]] = defaultdict(dict)

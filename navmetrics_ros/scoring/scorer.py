@@ -24,6 +24,7 @@ from navmetrics_ros.scoring.reference import (
     geodesic_through,
     passed_a_narrower_gap,
 )
+from navmetrics_ros.scoring.scan_check import checked, corrected_track
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
 
@@ -50,6 +51,7 @@ def score(
     metrics: Mapping[str, Metric] | None = None,
 ) -> Scored:
     """Find the shortest path and derive every metric."""
+    trip = checked(trip)
     fields: dict[str, Any] = {
         name: getattr(settings, name) for name in ("success_radius", "timeout", "preset")
     }
@@ -88,9 +90,11 @@ def _on_the_map(trip: Trip, geodesic: Geodesic, settings: Settings) -> dict[str,
         goal = np.array(episode.goal[:2])
         # A goal on another level has no route on this map.
         if (episode.ne_m or 0.0) <= math.dist(episode.final[:2], goal) + 1e-9:
-            fields["ne_geodesic_m"] = geodesic_through(geodesic, np.array([xy[-1], goal])).length_m
-        if settings.preset != "none":
-            fields["closest_approach_m"] = _closest_by_geodesic(geodesic, xy, goal)
+            last_leg = np.array([episode.final[:2], goal])
+            fields["ne_geodesic_m"] = geodesic_through(geodesic, last_leg).length_m
+        if settings.preset != "none" and episode.closest_approach_m is not None:
+            track = corrected_track(trip)
+            fields["closest_approach_m"] = _closest_by_geodesic(geodesic, track, goal)
     if trip.stops is not None and trip.believed_start:
         believed = np.array([trip.believed_start[:2], *trip.stops[1:]])
         fields["geodesic_estimated_m"] = geodesic_through(geodesic, believed).length_m

@@ -10,6 +10,7 @@ import numpy as np
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring import incidents, polylines, rigid
+from navmetrics_ros.scoring.border_scans import BorderScans, border_scans
 from navmetrics_ros.scoring.episode import Episode, episode_id
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import (
@@ -25,6 +26,7 @@ from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.motion import Motion, measure_motion
 from navmetrics_ros.scoring.observations import Plan, Pose
 from navmetrics_ros.scoring.plans import measure_plans
+from navmetrics_ros.scoring.scan_check import checked_stops
 from navmetrics_ros.scoring.span import Scene, Span
 from navmetrics_ros.settings import ASSUMED_RADIUS_M
 
@@ -40,16 +42,22 @@ class Trip:
     start_arrival: int
     end_arrival: int
     grid: Grid | None
-    stops: Floats | None
+    unchecked_stops: Floats | None
     """Start, poses on the way and goal, if all are known on the map: one x, y row each."""
     believed_start: Pose | None
-    """With ground truth, where the robot took itself to start."""
+    """With ground truth or the laser's word, where the robot took itself to start."""
     driven: Floats
     breaks: tuple[int, ...]
     first_plan: Floats
     keepout: Grid | None = None
     radius_is_assumed: bool = False
     goal_height_m: float | None = None
+    scans: BorderScans | None = None
+
+    @property
+    def stops(self) -> Floats | None:
+        """The stops, from where the laser puts the start. The first call matches a scan."""
+        return checked_stops(self.unchecked_stops, self.scans)
 
 
 def measure_trip(span: Span, scene: Scene, locator: Locator) -> Trip:
@@ -110,6 +118,7 @@ def measure_trip(span: Span, scene: Scene, locator: Locator) -> Trip:
         span.keepout,
         radius_is_assumed=settings.robot_radius is None and scene.radius_m is None,
         goal_height_m=target.height_m,
+        scans=border_scans(span, scene, locator, motion),
     )
 
 

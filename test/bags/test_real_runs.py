@@ -56,11 +56,19 @@ def test_a_robot_that_was_carried_is_told_from_one_moved_between_goals():
 )
 def test_gazebo_trials_labelled_by_their_author(name, reached, ne_m, driven_m, collisions):
     bag = external(f"public/nav2_gazebo_labelled/{name}.db3")
-    (episode,) = evaluate(bag)
+    (episode,) = evaluate(bag, scan_check="off")
     assert episode.ne_m == approx(ne_m, abs=0.03)
     assert episode.path_length_m == approx(driven_m, rel=0.01)
     assert episode.collisions == collisions
     assert [each.success for each in evaluate(bag, success_radius=0.25)] == [reached]
+
+
+@pytest.mark.parametrize(("name", "end"), [("rec_5", (8.969, -0.094)), ("rec_11", (8.965, -0.101))])
+def test_the_laser_brings_an_end_nearer_to_where_gazebo_has_it(name, end):
+    """`end` is the last of Gazebo's odometry, from the spawn pose at which the map begins."""
+    (episode,) = evaluate(external(f"public/nav2_gazebo_labelled/{name}.db3"))
+    assert episode.pose_source == "scan"
+    assert math.dist(episode.final[:2], end) < math.dist(episode.final_estimated[:2], end) - 0.03
 
 
 @pytest.mark.parametrize(
