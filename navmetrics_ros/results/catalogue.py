@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from navmetrics_ros.arrays import Floats
     from navmetrics_ros.scoring.scorer import Scored
 
+_WALL_CLOCK_S = 1e9
 _MOVED_BORDER_M = 0.3
 _SAME_PLACE_M = 0.02
 
@@ -58,7 +59,10 @@ class Catalogue:
         """What each episode is to the folder. `keep` one before asking for the next."""
         episodes = [each.episode for each in batch]
         own = self.own(origin) if origin else []
-        pairs, recut = same_trial.pair_up(episodes, own) if own else ({}, set())
+        # By the wall clock, the same places at the same times are the same run.
+        traced = [old for each in batch for old in self._retraced(each, origin) if _is_dated(old)]
+        rivals = {each.episode_id: each for each in (*own, *traced)}
+        pairs, recut = same_trial.pair_up(episodes, list(rivals.values()))
         if origin:
             self.origins.link((each.episode_id for each in own), origin.key)
             for scored in batch:
@@ -74,7 +78,7 @@ class Catalogue:
                 name, kind = twin, "duplicate"
             else:
                 name = next(each for each in _ids(scored.episode, origin) if self._is_free(each))
-                is_recut = index in recut or (origin and self._is_in_unclaimed(scored, origin))
+                is_recut = index in recut or self._retraced(scored, origin)
                 kind = "recut" if is_recut else "new"
             if origin and kind != "recut":
                 origin.met.add(name)
@@ -175,14 +179,15 @@ class Catalogue:
             near = [name for name in near if name in self.origins]
         return list(dict.fromkeys([*namesakes, *near]))
 
-    def _is_in_unclaimed(self, scored: Scored, origin: Origin) -> bool:
-        """Whether it is part of a drive that may have been stored from this recording."""
-        new = scored.episode
-        return any(
-            same_trial.overlap(new, old)
-            and same_trial.share_track(new, scored.paths.driven, old, self._driven(old.episode_id))
-            for old in self.unclaimed(origin)
-        )
+    def _retraced(self, scored: Scored, origin: Origin | None) -> list[Episode]:
+        """The episodes that may be this recording's, and share part of this drive."""
+        new, driven = scored.episode, scored.paths.driven
+        return [
+            old
+            for old in (self.unclaimed(origin) if origin else ())
+            if same_trial.overlap(new, old)
+            and same_trial.share_track(new, driven, old, self._driven(old.episode_id))
+        ]
 
     def _is_apart(self, name: str, origin: Origin) -> bool:
         """Whether an episode is another of this recording, or another robot's."""
@@ -240,6 +245,10 @@ def _ids(episode: Episode, origin: Origin | None) -> Iterator[str]:
 def _first_ids(episode: Episode, origin: Origin | None) -> tuple[str, str]:
     names = _ids(episode, origin)
     return next(names), next(names)
+
+
+def _is_dated(episode: Episode) -> bool:
+    return (episode.start_time or 0.0) > _WALL_CLOCK_S
 
 
 def _slot(episode: Episode) -> int:

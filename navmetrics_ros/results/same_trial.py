@@ -65,7 +65,7 @@ def is_same_trial(
         # An id comes from the goal's id or its time of recording, and a copy keeps both.
         if not same_id or not (is_partial(new) != is_partial(old) or _measure_alike(new, old)):
             return False
-    elif not partial and end_s > BORDER_S:
+    elif not partial and (end_s > BORDER_S or (exact and not proven and _count_apart(new, old))):
         return False
     tolerance_m = _LIVE_AGAINST_BAG_M if live else _ROUNDING_M
     return _same_drive(new, driven, old, old_driven(), tolerance_m, end_s if not partial else None)
@@ -229,6 +229,11 @@ def _measure_alike(one: Episode, other: Episode) -> bool:
         and _apart_m(_end(one), _end(other)) <= _ROUNDING_M
         and all(None in pair or abs(pair[0] - pair[1]) <= _ROUNDING_M for pair in values)
     )
+
+
+def _count_apart(one: Episode, other: Episode) -> bool:
+    counts = ((one.collisions, other.collisions), (one.takeovers, other.takeovers))
+    return any(None not in pair and pair[0] != pair[1] for pair in counts)
 
 
 def _alike(one: Episode, other: Episode) -> bool:

@@ -105,11 +105,14 @@ def test_identical_drives_that_were_recorded_at_other_times_are_both_stored(tmp_
     assert len(load_results(out)) == 4
 
 
-def test_identical_drives_with_other_incidents_are_both_stored(tmp_path, out):
+@pytest.mark.parametrize("status", [True, False])
+def test_identical_drives_with_other_incidents_are_both_stored(tmp_path, out, status):
     for name in ("clear", "bumped"):
         robot = Scenario(grid=False).wait(1).goal(2, 0).status({1: 2}).drive(1, 0)
         robot.say("/bumper", m.boolean(name == "bumped")).drive(2, 0).status({1: 4}).wait(1)
-        score(robot.write(tmp_path / name), "--out", out)
+        if name == "bumped" and not status:
+            robot.messages = [each for each in robot.messages if "status" not in each[1]]
+        score(robot.wait(4).write(tmp_path / name), "--out", out)
     assert [each.collisions for each in load_results(out)] == [0, 1]
 
 
@@ -232,6 +235,15 @@ def test_namesakes_whose_borders_moved_far_are_rescored_together(tmp_path, out):
     assert load_results(out) == before
     score(*bags, "--out", out, "--rescore")
     assert [each.duration_s + 2 for each in load_results(out)] == [e.duration_s for e in before]
+
+
+def test_namesakes_on_the_wall_clock_keep_annotations_however_borders_move(tmp_path, out):
+    bags = [run(t=1.7e9 + 100 * n).write(tmp_path / f"{n}/bag") for n in (0, 1)]
+    score(*bags, "--out", out)
+    as_released(out, shift_s=2.0, other_ids=True)
+    navmetrics("annotate", out, 3, "--note", "third")
+    score(bags[1], "--out", out, "--rescore")
+    assert [each.note for each in load_results(out)] == [None, None, "third", None]
 
 
 def test_an_annotation_of_trials_that_were_taken_for_one_goes_to_none(bag, out):
