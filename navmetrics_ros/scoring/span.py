@@ -17,8 +17,6 @@ from navmetrics_ros.scoring.observations import Action, Goal, Pose
 from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.settings import Settings
 
-_FRESH = SECOND // 2
-
 
 @dataclass
 class Span:
@@ -79,25 +77,19 @@ class Scene:
         return Locator(self.history, self.settings, self.map_frame, start, arrival + SETTLE)
 
     def start_border(self, arrival: int, stamp_s: float = 0.0) -> Border:
-        """At the event's stamp if that is on the odometry's clock, else at the newest pose.
-
-        With no recent pose, it lies between two poses, or before the first.
-        """
+        """At the pose that bears the event's stamp, if there is one, else at its arrival."""
         since = self.history.look_back(arrival)
         for reset in self.history.resets.between(since, arrival):
             since = reset.arrival
         track = self.history.clock.between(since, arrival + SETTLE)
-        if not len(track) or track.arrivals[0] > arrival:
-            return Border(arrival, arrival, stamp_s)
-        row = int(track.index_at(arrival))
-        periods = np.diff(track.arrivals[max(0, row - 3) : row + 1])
-        if arrival - track.arrivals[row] > max(_FRESH, 2 * periods.max(initial=0)):
-            return Border(arrival, arrival, stamp_s)
-        if stamp_s and abs(stamp_s - track.stamps_s[row]) <= USABLE_STAMP_S:
-            wanted_s = track.elapsed_s[row] + stamp_s - track.stamps_s[row]
-            nearest = int(np.abs(track.elapsed_s - wanted_s).argmin())
-            pose = int(track.arrivals[nearest])
-            return Border(pose if nearest < row else arrival, pose, stamp_s)
+        if len(track) and track.arrivals[0] <= arrival and stamp_s:
+            row = int(track.index_at(arrival))
+            early_s = track.stamps_s[row] - stamp_s
+            off_s = np.abs(track.elapsed_s - (track.elapsed_s[row] - early_s))
+            nearest = int(off_s.argmin())
+            if abs(early_s) <= USABLE_STAMP_S and off_s[nearest] <= FRESH / SECOND:
+                pose = int(track.arrivals[nearest])
+                return Border(pose if nearest < row else arrival, pose, stamp_s)
         return Border(arrival, arrival, stamp_s)
 
     def at_its_stamp(self, border: Border) -> Border:

@@ -90,13 +90,13 @@ def test_the_logs_count_each_goals_recoveries_as_the_feedback_does(name, source)
         steps = RecordedRun(recording, Settings()).steps()
         found = [each for step in steps for each in step.observations]
     told = {each.goal_id: int(each.recoveries[-1]) for each in found if isinstance(each, Feedback)}
-    running = [
-        (s.arrival, s.active[-1].goal_id) for s in found if isinstance(s, Status) and s.active
-    ]
+    statuses = sorted((each for each in found if isinstance(each, Status)), key=lambda s: s.arrival)
     counted = Counter(
-        max(start for start in running if start[0] <= each.arrival)[1]
+        goal.goal_id
         for each in found
         if isinstance(each, Recovery) and each.source == source
+        for status in [s for s in statuses if s.arrival <= each.arrival][-1:]
+        for goal in status.active[-1:]
     )
     assert counted == +Counter(told)
     assert counted

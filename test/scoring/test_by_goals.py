@@ -126,3 +126,36 @@ def test_a_given_goal_takes_the_whole_bag_in_the_odometry_frame():
 def test_no_goal_at_all_says_what_to_do():
     with pytest.raises(NavmetricsError, match=r"--include-hidden-topics.*--goal X Y"):
         policy().drive(1, 0).score()
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("rest_s", [0, 1, 8])
+def test_a_teleport_ends_the_trial_and_the_same_goal_starts_the_next(rest_s, streamed):
+    run = policy(hz=10)
+    if streamed:
+        run.each_tick.append(lambda: run.goal(6, 0))
+    for stop_x in (3, 2, 6):
+        run.jump(0, 0).wait(0.3).goal(6, 0).wait(0.5).drive(stop_x, 0).wait(rest_s)
+    episodes = run.wait(3).score()
+    assert [(e.ne_m, e.path_length_m, e.takeovers) for e in episodes] == [
+        (approx(6 - stop_x), approx(stop_x), 0) for stop_x in (3, 2, 6)
+    ]
+
+
+def test_what_follows_a_teleport_is_no_episode_until_a_goal_comes():
+    episode = policy().goal(6, 0).drive(2, 0).jump(5, 0).drive(6, 0).wait(3).only()
+    assert (episode.ne_m, episode.success) == (approx(4), False)
+
+
+def test_a_position_that_is_updated_once_a_second_is_no_teleport():
+    run = policy(hz=10)
+    run.each_tick.append(lambda: run.goal(7.2, 0))
+    run.wait(5)
+    for step in range(1, 7):
+        run.jump(1.2 * step, 0).wait(0.9)
+    assert run.wait(3).only().path_length_m == approx(7.2)
+
+
+def test_a_recording_that_ends_under_way_has_no_outcome():
+    episode = policy().goal(6, 0).drive(2, 0).only()
+    assert (episode.success, "cut_off" in episode.flags) == (None, True)

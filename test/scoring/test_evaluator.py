@@ -172,6 +172,7 @@ def test_chaos_gives_sane_records_whatever_the_batches(seed, tmp_path):
     for trip in Evaluator(chosen).feed(observations, 2**61):
         episode = score(trip, chosen).episode
         json.dumps(episode.to_dict(), allow_nan=False)
+        assert "scoring_failed" not in episode.flags
         assert 0 <= (episode.spl or 0) <= 1
         assert 0 <= (episode.duration_s or 0) <= 20.001
 
