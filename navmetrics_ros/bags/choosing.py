@@ -9,7 +9,14 @@ from navmetrics_ros.bags.recording import Recording
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.poses import ODOMETRY
 from navmetrics_ros.messages.robots import find_robots, namespaced_robots
-from navmetrics_ros.messages.topics import LASER_SCAN, Source, resolve, select_sources, wrong_types
+from navmetrics_ros.messages.topics import (
+    LASER_SCAN,
+    Source,
+    reads,
+    resolve,
+    select_sources,
+    wrong_types,
+)
 from navmetrics_ros.settings import DEFAULTS, Settings
 
 _LOG = logging.getLogger(__name__)
@@ -32,9 +39,14 @@ def topics_of(recording: Recording) -> list[tuple[str, str]]:
     ]
 
 
+def robots_in(recording: Recording, settings: Settings) -> list[str]:
+    """As `find_robots`, by the topics that hold messages."""
+    return find_robots(_filled(recording), settings)
+
+
 def locate_robot(recording: Recording, settings: Settings) -> Settings:
     """Fill in the namespace, or raise an error if the recording leaves a choice."""
-    robots = find_robots(_filled(recording), settings)
+    robots = robots_in(recording, settings)
     if len(robots) > 1:
         raise NavmetricsError(
             f"{recording.path} holds several robots: {', '.join(robots)}. Choose one with "
@@ -43,7 +55,7 @@ def locate_robot(recording: Recording, settings: Settings) -> Settings:
     if settings.namespace and not any(
         topic.startswith(f"{settings.namespace}/") for topic, _ in topics_of(recording)
     ):
-        found = find_robots(_filled(recording), replace(settings, namespace=""))
+        found = robots_in(recording, replace(settings, namespace=""))
         remedy = f"Give {' or '.join(found)} as" if any(found) else "Leave out"
         raise NavmetricsError(
             f"{recording.path} has no topic in {settings.namespace}. {remedy} --namespace."
@@ -68,7 +80,7 @@ def choose(recording: Recording, settings: Settings) -> Choice:
     if settings.odom_topic != DEFAULTS.odom_topic and role not in filled:
         raise NavmetricsError(no_odometry(recording, settings))
     if settings.ground_truth_topic and "ground_truth" not in filled:
-        others = " or ".join(_odometry_topics(recording))
+        others = " or ".join(odometry_topics(recording))
         raise NavmetricsError(
             f"{recording.path} has no ground truth on {settings.ground_truth_topic}. Leave out "
             f"--ground-truth-topic{f', or give {others}' if others else ''}."
@@ -100,12 +112,12 @@ def no_odometry(recording: Recording, settings: Settings) -> str:
             "Check the robot with `navmetrics doctor`, and record again."
         )
     remedy = "Record the robot's nav_msgs/Odometry topic or /tf; `navmetrics record` does."
-    if others := _odometry_topics(recording):
+    if others := odometry_topics(recording):
         remedy = f"Choose its source with --odom-topic: {' or '.join(others)}."
     elif spaces := [t.removesuffix("/tf") for t, _ in _filled(recording) if t.endswith("/tf")]:
         remedy = f"Choose the robot with --namespace: {' or '.join(spaces)}."
     remedy = other_robots(recording, settings) or remedy
-    return f"{start} and no TF, so nothing can be scored. {remedy}"
+    return f"{start} and no TF, so nothing can be measured. {remedy}"
 
 
 def other_robots(recording: Recording, settings: Settings) -> str:
@@ -115,9 +127,16 @@ def other_robots(recording: Recording, settings: Settings) -> str:
     return others and f"For another robot, give --namespace {others}."
 
 
+def possible_goal_topics(recording: Recording, sources: list[Source]) -> list[str]:
+    """The topics that are not read, and that `goal_topic` could name."""
+    read = {source.topic for source in sources}
+    return [t for t, kind in _filled(recording) if reads("goal", kind) and t not in read]
+
+
 def _filled(recording: Recording) -> list[tuple[str, str]]:
     return [(each.topic, each.type_name) for each, n in recording.channels.items() if n != 0]
 
 
-def _odometry_topics(recording: Recording) -> list[str]:
+def odometry_topics(recording: Recording) -> list[str]:
+    """Every Odometry topic that holds messages."""
     return sorted(topic for topic, type_name in _filled(recording) if type_name == ODOMETRY)

@@ -7,7 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from navmetrics_ros.bags.choosing import choose, no_odometry, other_robots
+from navmetrics_ros.bags.choosing import (
+    choose,
+    no_odometry,
+    odometry_topics,
+    other_robots,
+    possible_goal_topics,
+)
 from navmetrics_ros.bags.recording import BATCH_BYTES, Recording
 from navmetrics_ros.bags.types import Deserializer
 from navmetrics_ros.errors import NavmetricsError
@@ -42,30 +48,40 @@ class RecordedRun:
         self.roles = {source.role for source in choice.sources}
         self._seen: Counter[str] = Counter()
         self._has_poses = False
+        self._told: set[str] = set()
+        """What has spoken of goals: "status", and the sources of Goal."""
 
     def steps(self, *, batch_bytes: int = BATCH_BYTES) -> Iterator[Step]:
         """Read the recording once."""
-        self._announce()
+        for sentence in announcements(self._sources):
+            _LOG.info("%s", sentence)
         decoder = Decoder(self.settings, self.settings.namespace, Deserializer())
         by_channel: dict[tuple[str, str], list[Source]] = defaultdict(list)
         for source in self._sources:
             by_channel[source.topic, source.type_name].append(source)
         found: list[Observation] = [each for s in self._sources if (each := availability(s, 0))]
-        has_goals = False
         topics = {source.topic for source in self._sources}
         for batch in self._recording.batches(topics, batch_bytes=batch_bytes):
             for raw in batch.messages:
                 for source in by_channel[raw.channel.topic, raw.channel.type_name]:
                     self._seen[source.role] += len(raw)
                     found += decoder.decode(source, raw)
-            self._has_poses = self._has_poses or any(
-                isinstance(each, Poses) and each.stream != "tf_static" for each in found
-            )
-            has_goals = has_goals or any(isinstance(each, Status | Goal) for each in found)
+            self._notice(found)
             yield Step(found, batch.until, batch.progress)
             found = []
-        if not self._has_poses and not has_goals:
-            raise NavmetricsError(no_odometry(self._recording, self.settings))
+        if not self._has_poses:
+            # Verdicts are worth having without poses, unless a setting would bring those too.
+            problem = no_odometry(self._recording, self.settings)
+            if not self._told or odometry_topics(self._recording):
+                raise NavmetricsError(problem)
+            _LOG.warning("%s", problem)
+        if self._seen["plan"] and not self._told & {"status", "rosout"} and not self.settings.goal:
+            _LOG.warning(
+                "%s has neither action status nor the navigator's lines on /rosout, so episodes "
+                "run from a goal to a rest. To get Nav2's verdicts, record with %s.",
+                self._recording.name,
+                _RECORD_STATUS,
+            )
 
     def attribute(self, trip: Trip) -> Trip:
         """The trip, marked with the recording that it comes from."""
@@ -87,24 +103,25 @@ class RecordedRun:
         start = f"{self._recording.path} holds no episode: "
         if self._recording.damaged:
             start += "it is damaged, and in what could be read "
+        whole = "score the whole bag as one episode with --goal X Y."
+        has_goals = self._seen["goal"] or self._seen["trial_goal"] or self._seen["plan"]
+        if not uses_status and has_goals:
+            return f"{start}no goal in it began an episode. To measure the drive anyway, {whole}"
         if not uses_status:
+            named = " or ".join(possible_goal_topics(self._recording, self._sources))
+            named = named and f"name the goal topic with --goal-topic ({named}), "
             return (
                 f"{start}there is no action status, no goal on {self.settings.goal_topic}, no goal "
-                f"in /rosout and no plan. Record with {_RECORD_STATUS}, name the goal topic with "
-                "--goal-topic, or score the whole bag as one episode with --goal X Y."
+                f"in /rosout and no plan. Record with {_RECORD_STATUS}, {named}or {whole}"
             )
-        remedy = "Start recording before the first goal, or give --goal X Y."
-        if self._seen["goal"] or self._seen["plan"] or "status" not in self.roles:
+        remedy = f"Start recording before the first goal, or {whole}"
+        if has_goals:
             remedy = "If Nav2 did not drive the robot, give --episodes-from goals."
-        return f"{start}Nav2's action status shows no goal that ran while it was recorded. {remedy}"
+        return f"{start}the navigator shows no goal that ran while it was recorded. {remedy}"
 
-    def _announce(self) -> None:
-        for sentence in announcements(self._sources):
-            _LOG.info("%s", sentence)
-        if "status" not in self.roles and "plan" in self.roles and not self.settings.goal:
-            _LOG.warning(
-                "%s has no action status, so episodes run from a goal to a rest. To get Nav2's "
-                "verdicts, record with %s.",
-                self._recording.name,
-                _RECORD_STATUS,
-            )
+    def _notice(self, found: list[Observation]) -> None:
+        for each in found:
+            if isinstance(each, Poses):
+                self._has_poses |= each.stream != "tf_static"
+            elif isinstance(each, Status | Goal):
+                self._told.add(each.source if isinstance(each, Goal) else "status")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from navmetrics_ros.bags.choosing import locate_robot, topics_of
+from navmetrics_ros.bags.choosing import robots_in, topics_of
 from navmetrics_ros.bags.recording import Recording, open_recording
 from navmetrics_ros.bags.types import Deserializer
 from navmetrics_ros.doctor.facts import Facts
@@ -26,12 +26,11 @@ _PARAMETER_EVENTS = ("/parameter_events", "rcl_interfaces/msg/ParameterEvent")
 def examine_bag(path: str | Path, settings: Settings) -> Facts:
     """Read the recording once. Raises NavmetricsError only if it cannot be opened."""
     with remarks() as logged, open_recording(path) as recording:
-        try:
-            settings, refusals = locate_robot(recording, settings), []
-        except NavmetricsError as error:
-            refusals = [str(error)]
+        robots = robots_in(recording, settings)
+        if len(robots) == 1:
+            settings = replace(settings, namespace=robots[0])
         facts = _read(recording, settings)
-    return replace(facts, refusals=[*refusals, *facts.refusals], remarks=logged)
+    return replace(facts, robots=robots, remarks=logged)
 
 
 def _read(recording: Recording, settings: Settings) -> Facts:

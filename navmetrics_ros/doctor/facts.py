@@ -142,6 +142,8 @@ class Facts:
     sources: Sequence[Source]
     """Those that scoring would read."""
     heard: Heard
+    robots: Sequence[str] = ()
+    """The namespaces that could have been meant."""
     graph: GraphFacts | None = None
     """None for a recording."""
     map_file: Grid | None = None

@@ -6,18 +6,21 @@ from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Endpoint, Facts, GraphFacts
 from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
-from navmetrics_ros.messages.poses import ODOMETRY
+from navmetrics_ros.messages.robots import namespaced_robots
 from navmetrics_ros.messages.topics import wrong_types
 
-_STATUS = "/navigate_to_pose/_action/status"
 _SENT_ONCE = {"map": "the map", "tf_static": "static transforms"}
 
 
 def check_input(facts: Facts) -> Iterator[Finding]:
     """What the readers refused or warned of. Their messages hold the remedy."""
     settings = facts.settings
-    for refusal in (*facts.refusals, *wrong_types(facts.topics, settings, settings.namespace)):
+    refusals = wrong_types(facts.topics, settings, settings.namespace, only_given=True)
+    for refusal in (*facts.refusals, *refusals):
         yield Finding("failure", refusal)
+    for problem in wrong_types(facts.topics, settings, settings.namespace):
+        if problem not in refusals:
+            yield Finding("warning", problem)
     for remark in facts.remarks:
         yield Finding("warning", remark)
     if settings.estop_topic and not facts.topics_in("estop"):
@@ -31,7 +34,11 @@ def check_contact(facts: Facts) -> Iterator[Finding]:
     """Something that senses contact, and every sensor that the settings name."""
     settings, sensors, scans = facts.settings, facts.topics_in("contact"), facts.topics_in("scan")
     named = [(topic, "--collision-topics") for topic in settings.collision_topics if topic]
-    named += [(settings.scan_topic, "--scan-topic")] if settings.scan_collision_range else []
+    named += (
+        [(settings.scan_topic, "--scan-topic")]
+        if settings.scan_collision_range and not scans
+        else []
+    )
     for topic, flag in named:
         if facts.absolute(topic) not in (*sensors, *scans):
             yield failure(
@@ -76,22 +83,21 @@ def check_packages(facts: Facts) -> Iterator[Finding]:
 
 
 def check_robots(facts: Facts) -> Iterator[Finding]:
-    """Other namespaces that have Nav2, or odometry beside TF, goals or plans."""
-    names = {name for name, _ in facts.topics}
-    robots = {name.removesuffix(_STATUS) for name in names if name.endswith(_STATUS)}
-    for name, kind in facts.topics:
-        namespace = name.rpartition("/")[0]
-        signs = {f"{namespace}/{sign}" for sign in ("tf", "goal_pose", "plan", "cmd_vel")}
-        if kind == ODOMETRY and name.endswith("/odom") and signs & names:
-            robots.add(namespace)
+    """Which robot was taken, where there is a namespace or a choice."""
     ours = facts.settings.namespace
-    if not (others := [name or "/" for name in sorted(robots - {ours})]):
-        return
-    text = f"{ours or '/'} is checked. Other namespaces look like robots: {', '.join(others)}."
-    if facts.heard.odometry.count and (ours or ours in robots):
-        yield ok(text)
+    others = [each for each in namespaced_robots(facts.topics, facts.settings) if each != ours]
+    text = f"{ours or '/'} is checked."
+    if not others:
+        yield from [ok(text)] if ours else []
+    elif len(facts.robots) > 1:
+        yield failure(
+            f"There are several robots: {', '.join(facts.robots)}.",
+            f"Choose one, as with --namespace {facts.robots[0]}.",
+        )
     else:
-        yield warning(text, f"To score one of them, give --namespace {others[0]}.")
+        text += f" Other namespaces look like robots: {', '.join(others)}."
+        fix = f"To score one of them, give --namespace {others[0]}."
+        yield ok(text) if facts.heard.odometry.count else warning(text, fix)
 
 
 def _mismatches(facts: Facts, graph: GraphFacts) -> Iterator[Finding]:

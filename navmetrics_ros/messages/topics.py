@@ -159,7 +159,7 @@ def select_sources(
         Source(topic, type_name, role)
         for topic, role in dict.fromkeys(wanted)
         for type_name in types.get(topic, ())
-        if _reads(role, type_name)
+        if reads(role, type_name)
     ]
 
 
@@ -188,7 +188,7 @@ def wrong_types(
         if only_given and getattr(settings, setting) == getattr(DEFAULTS, setting):
             continue
         found = [type_name for name, type_name in existing if name == topic]
-        if found and not any(_reads(role, each) for each in found):
+        if found and not any(reads(role, each) for each in found):
             messages.append(
                 f"{topic} is not read, because its type is {' and '.join(found)}. Set {setting} "
                 f"to a topic of one of these types: {', '.join(_TYPES[role])}."
@@ -213,7 +213,8 @@ def unreadable(source: Source, arrival: int, *, on: bool = True) -> Signal:
     return Signal(arrival, kind, source.topic, on, held=True)
 
 
-def _reads(role: Role, type_name: str) -> bool:
+def reads(role: Role, type_name: str) -> bool:
+    """Whether a topic of this type can serve in this role."""
     return type_name in _TYPES[role] or (role == "contact" and contacts.may_be_switches(type_name))
 
 

@@ -61,6 +61,7 @@ def examine_live(settings: Settings, *, seconds: float) -> Facts:
             sorted({(each.topic, each.type_name) for each in graph.publishers}),
             [source for source in intake.published if source not in graph.unreadable],
             witness.finish(),
+            robots=intake.robots,
             graph=graph,
             map_file=witness.map_file,
             tolerances_m=controller.goal_tolerances(),
