@@ -21,6 +21,8 @@ from navmetrics_ros.scoring.observations import Observation
 from navmetrics_ros.settings import Settings
 
 _PARAMETER_EVENTS = ("/parameter_events", "rcl_interfaces/msg/ParameterEvent")
+_BATCH_BYTES = 1 << 20
+"""The evaluator is asked about the last seconds of each batch, so they are kept short."""
 
 
 def examine_bag(path: str | Path, settings: Settings) -> Facts:
@@ -40,7 +42,9 @@ def _read(recording: Recording, settings: Settings) -> Facts:
     controller = resolve(CONTROLLER, settings.namespace)
     parameters: dict[str, object] = {}
     found: list[Observation] = [each for source in sources if (each := availability(source, 0))]
-    for batch in recording.batches({_PARAMETER_EVENTS[0], *(source.topic for source in sources)}):
+    for batch in recording.batches(
+        {_PARAMETER_EVENTS[0], *(source.topic for source in sources)}, batch_bytes=_BATCH_BYTES
+    ):
         for raw in batch.messages:
             channel = raw.channel.topic, raw.channel.type_name
             if channel == _PARAMETER_EVENTS:

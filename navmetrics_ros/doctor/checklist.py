@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from navmetrics_ros.doctor import goals, odometry, places, tolerance, wiring
+from navmetrics_ros.doctor import goals, laser, odometry, places, tolerance, wiring
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, Verdict
 from navmetrics_ros.wording import count_of, printable
@@ -17,6 +17,7 @@ CHECKS: dict[str, Callable[[Facts], Iterator[Finding]]] = {
     "Odometry": odometry.check_odometry,
     "TF": places.check_tf,
     "Map": places.check_map,
+    "Laser": laser.check_laser,
     "Goals": goals.check_goals,
     "Action status": goals.check_status,
     "Contact sensor": wiring.check_contact,

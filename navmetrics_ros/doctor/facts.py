@@ -10,13 +10,18 @@ from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.topics import Role, Source, resolve
 from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.observations import Scans
 from navmetrics_ros.settings import Settings
+from navmetrics_ros.wording import count_of
 
 
 @dataclass
 class OdometryFacts:
     """Running totals over the odometry. A step leads from one accepted pose to the next."""
 
+    name: str = ""
+    """A topic, or "TF"."""
     frames: Counter[tuple[str, str]] = field(default_factory=Counter)
     """How many poses came for each frame and child frame."""
     zero_stamps: int = 0
@@ -75,8 +80,11 @@ class FrameFacts:
     reaches_map: bool
     pose_source: str
     is_stale: bool
-    has_track: bool
-    """Whether the robot's motion can be followed, by odometry or else by TF."""
+    base_frame: str
+    has_odometry: bool
+    """Whether some source of odometry is believed."""
+    has_estimate: bool
+    """Whether the robot's own estimate is."""
     links: Sequence[Link]
     position: tuple[float, float] | None
     """On the map, by ground truth where there is any."""
@@ -119,6 +127,11 @@ class Heard:
     """What the messages said."""
 
     odometry: OdometryFacts
+    """Of the source that the evaluator chose, or else of the one that keeps its time."""
+    heard_odometry: Sequence[OdometryFacts]
+    """Of every source that it could choose from."""
+    contradictions: Mapping[Flag, str]
+    """What the evaluator found wrong with its sources at any time, each as a sentence."""
     frames: FrameFacts
     grid: Grid | None
     """The map that was published, if any."""
@@ -126,10 +139,12 @@ class Heard:
     """How many goals each source announced. Every plan counts as one."""
     episodes: Sequence[Episode]
     """Measured, but without a shortest path or scores."""
-    clock_offsets_s: Mapping[str, float]
-    """For each moving frame, how far its stamps are ahead of the odometry's."""
     status_offset_s: float | None
-    """The same for the newest goal that was accepted, where that can be told."""
+    """How far the newest goal's stamp is ahead of the odometry's, where that can be told."""
+    scans: Scans | None
+    """The last of the laser's."""
+    laser_pose: Floats | None
+    """Where the robot then believed the laser to be on the map."""
 
 
 @dataclass(frozen=True)
@@ -163,3 +178,10 @@ class Facts:
     def absolute(self, topic: str) -> str:
         """A topic's name in the robot's namespace."""
         return resolve(topic, self.settings.namespace)
+
+    def contradiction(self, flag: Flag) -> str:
+        """What the evaluator says of this flag, or nothing if it never applied."""
+        episodes = self.heard.episodes
+        count = sum(flag.name in each.flags for each in episodes)
+        marked = f"In {count} of {count_of(len(episodes), 'episode')}: {flag.value}"
+        return self.heard.contradictions.get(flag) or (marked if count else "")

@@ -24,6 +24,7 @@ _SOURCE_NAMES = {
     "action": "the action itself",
     "rosout": "/rosout (to 1 cm)",
     "plan": "the end of a plan",
+    "goal_update": "goal_update",
 }
 
 
@@ -34,8 +35,11 @@ def check_status(facts: Facts) -> Iterator[Finding]:
         yield ok(f"Not needed with {'--goal' if settings.goal else '--episodes-from goals'}.")
     elif topics:
         yield ok(f"{', '.join(topics)}.")
+    elif facts.heard.goals["rosout"]:
+        yield ok("None, but the navigator's lines on /rosout give its verdicts.")
     else:
         text = f"There is no {facts.absolute('navigate_to_pose/_action/status')}"
+        text += " and no navigator on /rosout"
         fix = "Start Nav2's bt_navigator." if facts.graph else _RECORD_HIDDEN
         if settings.episodes_from == "status":
             yield failure(f"{text}, which --episodes-from status needs.", fix)

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
-from navmetrics_ros.doctor.witness import GAP_S, WALL_TIME_S
+from navmetrics_ros.doctor.streams import GAP_S
+from navmetrics_ros.doctor.witness import WALL_TIME_S
 from navmetrics_ros.messages.poses import ODOMETRY
+from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.settings import DEFAULTS
 from navmetrics_ros.wording import count_of
 
 _SLOW_HZ = 5.0
@@ -21,7 +24,7 @@ _ONE_SOURCE = "Leave one publisher on the topic, or name another topic with --od
 def check_odometry(facts: Facts) -> Iterator[Finding]:
     """Present, from one source, often enough, and with stamps that advance."""
     odometry = facts.heard.odometry
-    if not odometry.count:
+    if not odometry.count or _misses_named(facts):
         yield _absent(facts)
         return
     faults = [*_sources(facts), *_stamps(facts)]
@@ -29,15 +32,19 @@ def check_odometry(facts: Facts) -> Iterator[Finding]:
         frame, child = odometry.frames.most_common(1)[0][0]
         rate_hz = odometry.rate_hz
         frames = f"{frame or 'no frame'}{f' -> {child}' if child else ''}"
-        text = f"{_topic(facts)} at {rate_hz:.3g} Hz ({frames})."
+        text = f"{odometry.name} at {rate_hz:.3g} Hz ({frames})."
+        heard = dict.fromkeys(each.name for each in facts.heard.heard_odometry)
+        if others := [name for name in heard if name != odometry.name]:
+            text += f" Also heard: {', '.join(others)}."
+        text += f" The robot's frame is {facts.heard.frames.base_frame}."
         if rate_hz < _SLOW_HZ:
             yield warning(f"{text} At that rate p cuts corners.", "Publish it at 10 Hz or more.")
         else:
             yield ok(text)
         if odometry.longest_gap_s > GAP_S and rate_hz >= _SLOW_HZ:
             yield warning(
-                f"Poses were missing for up to {odometry.longest_gap_s:.1f} s. Gaps are bridged "
-                "straight, which shortens p.",
+                f"Poses were missing for up to {odometry.longest_gap_s:.1f} s. Where no other "
+                "source fills such a gap, p can be unknown.",
                 "Check the network and the CPU load, or run on the robot's own computer.",
             )
     yield from faults
@@ -65,30 +72,33 @@ def check_clocks(facts: Facts) -> Iterator[Finding]:
     yield from faults
 
 
-def _topic(facts: Facts) -> str:
-    if facts.settings.odom_topic == "tf":
-        return f"TF below {facts.settings.odom_frame}"
-    return facts.absolute(facts.settings.odom_topic)
+def _misses_named(facts: Facts) -> bool:
+    """Whether the one source that the settings name gave nothing."""
+    name = facts.settings.odom_topic
+    heard = {each.name for each in facts.heard.heard_odometry}
+    return (
+        name != DEFAULTS.odom_topic
+        and ("TF" if name == "tf" else facts.absolute(name)) not in heard
+    )
 
 
 def _absent(facts: Facts) -> Finding:
-    topic, settings = _topic(facts), facts.settings
-    others = [name for name, kind in facts.topics if kind == ODOMETRY and name != topic]
-    parents = {link.parent for link in facts.heard.frames.links if not link.is_static}
-    if settings.odom_topic == "tf" and parents:
-        fix = f"Give --odom-frame as one of {', '.join(sorted(parents))}."
-        return failure(f"No transform moves below {settings.odom_frame}.", fix)
-    others += ["tf"] if settings.odom_frame in parents else []
+    settings = facts.settings
+    topic = "TF" if settings.odom_topic == "tf" else facts.absolute(settings.odom_topic)
+    if settings.odom_topic == DEFAULTS.odom_topic:
+        if facts.heard.frames.truth_is_placed:
+            return warning("There is none, so ground truth serves alone.", "Publish it, or TF.")
+        topic = ", ".join(facts.topics_in("odom")) or f"{topic} or TF"
+    others = [name for name, kind in facts.topics if kind == ODOMETRY]
+    others = [name for name in others if name not in facts.topics_in("odom")]
     choose = f"Choose its source with --odom-topic: {' or '.join(others)}." if others else ""
+    if facts.heard.odometry.count:
+        choose = f"Leave out --odom-topic. {choose}".rstrip()
+    elif moving := {link.child for link in facts.heard.frames.links if not link.is_static}:
+        choose = choose or f"Name the robot's frame with --base-frame: {', '.join(sorted(moving))}."
     if facts.graph is None:
         record = "Record the robot's nav_msgs/Odometry topic; `navmetrics record` does."
         return failure(f"The recording has no odometry on {topic}.", choose or record)
-    if facts.topics_in("odom") and facts.heard.frames.has_track:
-        return warning(
-            f"{topic} has a publisher but is silent, while TF goes on. Some drivers, such as "
-            "Nav2's loopback simulator, publish only in motion.",
-            "Check again while the robot drives. If it stays silent, give --odom-topic tf.",
-        )
     if facts.topics_in("odom"):
         return failure(
             f"{topic} has a publisher, but no usable pose came.",
@@ -99,26 +109,27 @@ def _absent(facts: Facts) -> Finding:
 
 
 def _sources(facts: Facts) -> Iterator[Finding]:
-    odometry, topic = facts.heard.odometry, _topic(facts)
-    nodes = [each.node for each in facts.graph.publishers_of(topic)] if facts.graph else []
-    by_whom = f"{len(nodes)} publishers: {', '.join(nodes)}"
-    shares = sorted(count / odometry.count for count in odometry.frames.values())
-    if len(shares) > 1 and shares[-2] > _OFTEN:
-        frames = ", ".join(f"{frame} -> {child}" for frame, child in odometry.frames)
-        sign = f"mixes the frames {frames}"
-    elif odometry.pose_jumps > _OFTEN * odometry.count + 1:
-        sign = f"jumps in {odometry.pose_jumps} of {odometry.count} poses"
-    else:
-        if len(nodes) > 1:
-            yield warning(f"{topic} has {by_whom}. Their poses are taken as one.", _ONE_SOURCE)
-        if odometry.pose_jumps:
-            yield warning(
-                f"{topic} made {count_of(odometry.pose_jumps, 'jump')}, which p leaves out.",
-                "Check that only one node publishes it, and that none resets it.",
-            )
-        return
-    cause = f"It has {by_whom}." if len(nodes) > 1 else "Two nodes may be publishing it."
-    yield failure(f"{topic} {sign}, so p would be wrong. {cause}", _ONE_SOURCE)
+    odometry = facts.heard.odometry
+    crowded = [
+        f"{topic} has {len(nodes)} publishers: {', '.join(nodes)}."
+        for topic in facts.topics_in("odom")
+        if facts.graph and len(nodes := [e.node for e in facts.graph.publishers_of(topic)]) > 1
+    ]
+    is_lost = not facts.heard.frames.has_odometry
+    report, result = (failure, "No other source is believed.") if is_lost else (warning, "")
+    if text := facts.contradiction(Flag.odometry_two_publishers):
+        yield report(" ".join([text, *crowded, result]).rstrip(), _ONE_SOURCE)
+    elif crowded:
+        yield warning(f"{' '.join(crowded)} Their poses are taken as one.", _ONE_SOURCE)
+    elif odometry.pose_jumps:
+        yield warning(
+            f"{odometry.name} made {count_of(odometry.pose_jumps, 'jump')}, which p leaves out.",
+            "Check that only one node publishes it, and that none resets it.",
+        )
+    if text := facts.contradiction(Flag.odometry_frozen):
+        yield report(f"{text} {result}".rstrip(), "Check that its driver fills in the pose.")
+    if text := facts.contradiction(Flag.odometry_disagrees):
+        yield warning(text, "Calibrate the odometry, or name the right topic with --odom-topic.")
 
 
 def _stamps(facts: Facts) -> Iterator[Finding]:
@@ -126,7 +137,7 @@ def _stamps(facts: Facts) -> Iterator[Finding]:
     fix = "Stamp each message with the node's clock. With use_sim_time, /clock must be running."
     late = odometry.count - odometry.accepted
     if odometry.count == 1:
-        yield failure(f"Only one pose came on {_topic(facts)}.", "Publish it at 10 Hz or more.")
+        yield failure(f"Only one pose came on {odometry.name}.", "Publish it at 10 Hz or more.")
     elif not odometry.elapsed_s:
         yield failure(
             f"The stamps stay at {odometry.last_stamp_s:.3f} s, so no time passes: no duration, "
@@ -148,19 +159,16 @@ def _stamps(facts: Facts) -> Iterator[Finding]:
 
 
 def _other_clocks(facts: Facts) -> Iterator[Finding]:
-    heard = facts.heard
-    offsets_s = {
-        f"The transform to {frame}": heard.clock_offsets_s.get(frame)
-        for frame in heard.frames.chain
-    }
-    offsets_s["Nav2's action status"] = heard.status_offset_s
-    for what, offset_s in offsets_s.items():
-        if offset_s is not None and abs(offset_s) > _OTHER_CLOCK_S:
-            apart = f"{abs(offset_s):.0f} s {'ahead of' if offset_s > 0 else 'behind'} the odometry"
-            if abs(offset_s) > WALL_TIME_S:
-                kinds = ("wall", "simulated")[:: 1 if offset_s > 0 else -1]
-                apart = f"in {kinds[0]} time, and the odometry in {kinds[1]} time"
-            yield warning(f"{what} is stamped {apart}. Its arrival times stand in.", _ONE_CLOCK)
+    if text := facts.contradiction(Flag.clock_skew):
+        yield warning(f"{text} Its arrival times stand in.", _ONE_CLOCK)
+    offset_s = facts.heard.status_offset_s
+    if offset_s is not None and abs(offset_s) > _OTHER_CLOCK_S:
+        apart = f"{abs(offset_s):.0f} s {'ahead of' if offset_s > 0 else 'behind'} the odometry"
+        if abs(offset_s) > WALL_TIME_S:
+            kinds = ("wall", "simulated")[:: 1 if offset_s > 0 else -1]
+            apart = f"in {kinds[0]} time, and the odometry in {kinds[1]} time"
+        text = f"Nav2's action status is stamped {apart}. Its arrival times stand in."
+        yield warning(text, _ONE_CLOCK)
 
 
 def _jumps(facts: Facts) -> Iterator[Finding]:

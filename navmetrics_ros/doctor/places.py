@@ -23,7 +23,14 @@ def check_tf(facts: Facts) -> Iterator[Finding]:
     chain = " -> ".join(reversed(frames.chain))
     if frames.map_frame not in frames.chain:
         chain += f", and {frames.map_frame} on another branch"
-    if frames.pose_source == "amcl_pose":
+    if text := facts.contradiction(Flag.localisation_two_publishers):
+        is_placed = frames.has_estimate or frames.truth_is_placed
+        yield (warning if is_placed else failure)(
+            f"{chain}. {text}",
+            f"Let one node publish {frames.map_frame} -> {frames.odom_frame}: stop the second "
+            "localiser, or the static transform that stands in for one.",
+        )
+    elif frames.pose_source == "amcl_pose":
         yield warning(
             f"{chain}, but by {facts.absolute(facts.settings.amcl_topic)}, not by TF. That pose "
             "lags by up to 0.25 m.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -114,8 +114,6 @@ class PoseReader(ColumnReader[_Layout]):
 class TransformReader(PoseReader):
     """TFMessage: one Poses an edge. What tf2 would refuse is left out."""
 
-    _odometry_child: str | None = None
-
     def walk(self, cursor: Cursor) -> _Layout:
         records = []
         for _ in range(cursor.count()):
@@ -127,39 +125,5 @@ class TransformReader(PoseReader):
         cursor.finish()
         return _layout(cursor.order, records)
 
-    def read(self, raw: RawMessages) -> list[Poses]:
-        columns = self._columns(raw)
-        found = [self._poses(raw, *item) for item in columns.items()]
-        if self.context.role == "tf" and self.context.settings.odom_topic == "tf":
-            for edge, part in self._odometry(columns):
-                found.append(replace(self._poses(raw, edge, part), stream="odom"))
-        return found
-
     def _mend(self, values: Floats, askew: Mask) -> None:
         """tf2 mends nothing."""
-
-    def _odometry(self, columns: dict[Edge, Columns]) -> list[tuple[Edge, Columns]]:
-        """The edge below the odometry frame; of several, the likeliest one seen so far."""
-        parent = self.context.settings.odom_frame.lstrip("/")
-        children = [child for frame, child in columns if frame == parent]
-        firsts = sorted(
-            (columns[parent, child][0][0], self._rank(child), child) for child in children
-        )
-        runs: list[tuple[Edge, Columns]] = []
-        if self._odometry_child in children:
-            edge = (parent, str(self._odometry_child))
-            runs.append((edge, columns[edge]))
-        for first, rank, child in firsts:
-            if self._odometry_child is None or rank < self._rank(self._odometry_child):
-                self._odometry_child = child
-                runs = [(edge, tuple(each[run[0] < first] for each in run)) for edge, run in runs]
-                runs.append(((parent, child), columns[parent, child]))
-        return [(edge, run) for edge, run in runs if len(run[0])]
-
-    def _rank(self, child: str) -> tuple[bool, bool, bool]:
-        settings = self.context.settings
-        return (
-            child == settings.ground_truth_frame.lstrip("/"),
-            child != settings.base_frame.lstrip("/"),
-            "base" not in child,
-        )

@@ -51,13 +51,17 @@ def examine_live(settings: Settings, *, seconds: float) -> Facts:
         while time.monotonic() < min(deadline_s, latest_s):
             time.sleep(_TICK_S)
             intake.discover()
+            if intake.settings != settings:
+                settings = intake.settings
+                witness = Witness(settings)
+                controller = ControllerParameters(node, settings.namespace)
             intake.drain()
             witness.feed(intake.decode(), intake.until)
             if met != (met := len(intake.published) + len(intake.counts())):
                 deadline_s = max(deadline_s, time.monotonic() + _HEARING_S)
         graph = _graph(node, intake.published)
         facts = Facts(
-            intake.settings,
+            settings,
             sorted({(each.topic, each.type_name) for each in graph.publishers}),
             [source for source in intake.published if source not in graph.unreadable],
             witness.finish(),

@@ -10,10 +10,14 @@ from support import messages as m
 from support.bag_writer import write_bag
 from support.cli import navmetrics
 from support.data import SAMPLE, external
+from support.lasers import cast
 from support.scenario import STATUS
 
 EPOCH_S = 1.8e9
-GRID = Grid(np.zeros((20, 40), np.int8), 0.25, (-2.0, -2.0, 0.0))
+CELLS = np.pad(np.zeros((98, 198), np.int8), 1, constant_values=100)
+CELLS[70:, 120:140] = 100
+GRID = Grid(CELLS, 0.05, (-2.0, -2.0, 0.0))
+ANGLES = np.arange(360) * np.pi / 180
 TIMES = [i / 10 for i in range(1, 121)]
 
 
@@ -40,6 +44,16 @@ def tolerance_event(node="/controller_server", **values):
     return 1, m.build("rcl_interfaces/msg/ParameterEvent", {"node": node, "new_parameters": rows})
 
 
+def scan(x=3.0, *, ranges=None, frame="base_link"):
+    fields = {
+        "header": {"stamp": {"sec": 11}, "frame_id": frame},
+        "angle_increment": ANGLES[1],
+        "range_max": 12.0,
+        "ranges": cast(GRID, (x, 0, 0), ANGLES) if ranges is None else ranges,
+    }
+    return [(11, m.build("sensor_msgs/msg/LaserScan", fields))]
+
+
 def healthy():
     return {
         "/odom": odometry(),
@@ -49,6 +63,7 @@ def healthy():
         "/plan": [(2.1, m.path(2.1, [(0, 0), (3, 0)]))],
         STATUS: status(),
         "/bumper": [(1, m.boolean(False))],
+        "/scan": scan(),
     }
 
 
@@ -83,8 +98,10 @@ def test_a_healthy_run_is_ok_throughout(doctor):
     assert code == 0
     assert all(text.startswith("ok") and text.count("\n") == 1 for text in lines.values())
     assert "/odom at 10 Hz (odom -> base_link)" in lines["Odometry"]
+    assert "Also heard: TF. The robot's frame is base_link." in lines["Odometry"]
+    assert re.search(r"pins the robot on the map, 0.0[0-3] m", lines["Laser"])
     assert "map -> odom -> base_link" in lines["TF"]
-    assert "40 x 20 cells of 0.25 m" in lines["Map"]
+    assert "200 x 100 cells of 0.05 m" in lines["Map"]
     assert "1 episode: 1 from /rosout" in lines["Goals"]
     assert "simulated time" in lines["Clocks"]
     assert "cannot be known" in lines["Goal tolerance"]
@@ -94,37 +111,71 @@ def interleaved(**options):
     return odometry() + [(t + 0.05, m.odometry(t + 0.05, 20, 0, **options)) for t in TIMES]
 
 
+def alone(*arguments, **options):
+    """Odometry that TF cannot stand in for."""
+    return {"/odom": odometry(*arguments, **options), "/tf": LOCALISER}
+
+
+LOCALISER = transforms()[len(TIMES) :]
+NO_POSES = {"/odom": None, "/tf": None}
 TRUTH = {"/truth": odometry(frame="world")}
 USE_TRUTH = ["--ground-truth-topic", "/truth"]
 NOT_LOCALISED = {"/tf": transforms(localised=[])}
 AMCL = [(0.5, m.pose_with_covariance(0.5, 0, 0))]
 CASES = {
-    "no odometry": ({"/odom": None}, [], "Odometry", "failure", "--odom-topic: tf"),
-    "odometry by tf": ({"/odom": None}, ["--odom-topic", "tf"], "Odometry", "ok", "10 Hz"),
+    "no odometry": (NO_POSES, [], "Odometry", "failure", "Record the robot's"),
+    "only truth": ({**NO_POSES, **TRUTH}, [], "Odometry", "failure", "--odom-topic: /truth"),
+    "only tf": ({"/odom": None}, [], "Odometry", "ok", "TF at 10 Hz"),
+    "odometry by tf": ({}, ["--odom-topic", "tf"], "Odometry", "ok", "TF at 10 Hz"),
+    "misnamed odometry": ({}, ["--odom-topic", "w"], "Odometry", "failure", "Leave out"),
     "one other odometry": ({"/odom": None, "/w": odometry()}, [], "Odometry", "ok", "/w at"),
-    "frozen stamps": ({"/odom": odometry(lambda t: 5)}, [], "Odometry", "failure", "stay at 5.000"),
-    "zero stamps": ({"/odom": odometry(lambda t: 0)}, [], "Odometry", "warning", "are zero"),
-    "coarse stamps": (
-        {"/odom": odometry(lambda t: t // 0.5 / 2 + 1)},
-        [],
-        "Odometry",
-        "warning",
-        "repeat",
-    ),
-    "slow": ({"/odom": odometry(times=TIMES[::5])}, [], "Odometry", "warning", "at 2 Hz"),
-    "gap": ({"/odom": odometry(times=TIMES[:30] + TIMES[49:])}, [], "Odometry", "warning", "2.0 s"),
-    "silent at rest": (
-        {"/odom": odometry(times=TIMES[:85] + TIMES[115:])},
+    "the odometry that agrees with tf": (
+        {"/odom": [(t, m.odometry(t, x_at(t) * 2, 0)) for t in TIMES], "/w": odometry()},
         [],
         "Odometry",
         "ok",
-        "10 Hz",
+        "/w at",
     ),
-    "two publishers": ({"/odom": interleaved()}, [], "Odometry", "failure", "Two nodes"),
-    "two frames": ({"/odom": interleaved(child="b")}, [], "Odometry", "failure", "odom -> b"),
+    "frozen stamps": (alone(lambda t: 5), [], "Odometry", "failure", "stay at 5.000"),
+    "zero stamps": (alone(lambda t: 0), [], "Odometry", "warning", "are zero"),
+    "coarse stamps": (alone(lambda t: t // 0.5 / 2 + 1), [], "Odometry", "warning", "repeat"),
+    "slow": (alone(times=TIMES[::5]), [], "Odometry", "warning", "at 2 Hz"),
+    "gap": (alone(times=TIMES[:30] + TIMES[49:]), [], "Odometry", "warning", "2.0 s"),
+    "silent at rest": (alone(times=TIMES[:85] + TIMES[115:]), [], "Odometry", "ok", "10 Hz"),
+    "two publishers": ({"/odom": interleaved()}, [], "Odometry", "warning", "/odom alternates"),
+    "two publishers and no tf": (
+        {"/odom": interleaved(), "/tf": LOCALISER},
+        [],
+        "Odometry",
+        "failure",
+        "/odom alternates",
+    ),
+    "frozen pose": (
+        {"/odom": [(t, m.odometry(t, 0, 0)) for t in TIMES]},
+        [],
+        "Odometry",
+        "warning",
+        "/odom stands still",
+    ),
+    "two localisers": (
+        {
+            "/tf": transforms()
+            + [(t + 0.05, m.tf([(t + 0.05, "map", "odom", 1, 0)])) for t in TIMES]
+        },
+        [],
+        "TF",
+        "failure",
+        "alternates between two answers",
+    ),
+    "no laser": ({"/scan": None}, [], "Laser", "warning", "--scan-check off"),
+    "another laser": ({"/scan": None, "/lidar/scan": scan()}, [], "Laser", "ok", "/lidar/scan"),
+    "loose laser": ({"/scan": scan(frame="laser")}, [], "Laser", "warning", "frame 'laser'"),
+    "laser without map": ({"/map": None}, [], "Laser", "warning", "no map to match"),
+    "lost robot": ({"/scan": scan(4.0)}, [], "Laser", "warning", "m from its own estimate"),
+    "open space": ({"/scan": scan(ranges=[np.inf] * 360)}, [], "Laser", "warning", "does not pin"),
     "odometry of another type": (
         {"/odom": [(1, m.twist())]},
-        [],
+        ["--odom-topic", "/odom"],
         "Input",
         "failure",
         "its type is",
@@ -168,9 +219,16 @@ CASES = {
         "failure",
         "--episodes-from goals",
     ),
-    "no status": ({STATUS: None}, [], "Action status", "warning", "--include-hidden-topics"),
+    "no hidden topics": ({STATUS: None}, [], "Action status", "ok", "/rosout give its verdicts"),
+    "no status": (
+        {STATUS: None, "/rosout": None},
+        [],
+        "Action status",
+        "warning",
+        "--include-hidden-topics",
+    ),
     "status required": (
-        {STATUS: None},
+        {STATUS: None, "/rosout": None},
         ["--episodes-from", "status"],
         "Action status",
         "failure",
@@ -207,18 +265,18 @@ CASES = {
         [],
         "Clocks",
         "warning",
-        "odom is stamped in wall time",
+        "map -> odom is stamped 1800000000.0 s ahead",
     ),
     "status ahead": ({STATUS: status(62)}, [], "Clocks", "warning", "60 s ahead"),
     "clock reset": (
-        {"/odom": odometry(lambda t: t if t < 10 else t - 9)},
+        alone(lambda t: t if t < 10 else t - 9),
         [],
         "Clocks",
         "warning",
         "1 jump back",
     ),
     "clock set": (
-        {"/odom": odometry(lambda t: t if t < 11 else t + 999)},
+        alone(lambda t: t if t < 11 else t + 999),
         [],
         "Clocks",
         "warning",
@@ -248,12 +306,16 @@ def test_each_fault_gets_its_line(doctor, case):
     code, lines = doctor(changes, *flags)
     assert re.search(rf"^{verdict}: .*(\n +Fix: .*)?{re.escape(phrase)}", lines[check], re.M), lines
     assert code == (2 if verdict == "failure" else 0), lines
+    assert check == "Input" or "Input" not in lines
 
 
 def test_a_bag_with_no_odometry_still_gets_the_other_checks(doctor):
-    code, lines = doctor({"/odom": None})
+    code, lines = doctor(NO_POSES)
     assert code == 2
-    assert [name for name, text in lines.items() if text.startswith("failure")] == ["Odometry"]
+    assert [name for name, text in lines.items() if text.startswith("failure")] == [
+        "Odometry",
+        "TF",
+    ]
     assert {"TF", "Map", "Goals", "Action status", "Contact sensor"} <= set(lines)
 
 
@@ -284,7 +346,7 @@ def test_the_tolerance_is_the_goal_checkers_last(doctor, tolerance_m, verdict):
 
 
 def test_a_frame_name_cannot_steer_the_terminal(doctor):
-    _, lines = doctor({"/odom": odometry(child="a\x1b[2Jb")})
+    _, lines = doctor(alone(child="a\x1b[2Jb"))
     assert "odom -> a [2Jb" in lines["Odometry"]
 
 

@@ -51,7 +51,7 @@ def test_a_healthy_robot_among_others_with_stock_tolerance(ros, spawn):
     controller = ros.create_node("controller_server", namespace="/r1")
     controller.declare_parameter("goal_checker_plugins", ["general"])
     controller.declare_parameter("general.xy_goal_tolerance", 0.25)
-    code, text = doctor(spawn, "--namespace", "r1")
+    code, text = doctor(spawn, "--namespace", "r1", "--scan-check", "off")
 
     assert code == 0
     assert "0 failures, 1 warning" in text
@@ -63,12 +63,20 @@ def test_a_healthy_robot_among_others_with_stock_tolerance(ros, spawn):
     assert "look like robots: /r2." in text
 
 
-def test_the_wrong_namespace_fails_and_names_the_right_one(ros, spawn):
+def test_the_only_robot_is_found_in_its_namespace(ros, spawn):
     start_robot(ros, "/r1")
     code, text = doctor(spawn)
+    assert code == 0
+    assert "ok Robots /r1 is checked." in text
+    assert "ok Odometry /r1/odom at" in text
+
+
+def test_of_two_robots_one_must_be_chosen(ros, spawn):
+    start_robot(ros, "/r1")
+    start_robot(ros, "/r2")
+    code, text = doctor(spawn)
     assert code == 2
-    assert "failure Odometry Nothing publishes odometry on /odom" in text
-    assert "give --namespace /r1" in text
+    assert "failure Robots There are several robots: /r1, /r2." in text
 
 
 def test_faulty_wiring_is_named_and_a_mute_controller_is_not_waited_for(ros, spawn):
@@ -94,7 +102,7 @@ def test_odometry_that_is_silent_at_rest_is_no_failure(ros, spawn):
     start_robot(ros, has_odometry=False)
     code, text = doctor(spawn)
     assert code == 0
-    assert "warning Odometry /odom has a publisher but is silent" in text
+    assert "ok Odometry TF at" in text
 
 
 def test_a_missing_message_package_is_named(ros, spawn):

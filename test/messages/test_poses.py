@@ -35,24 +35,3 @@ def test_hundreds_of_interleaved_edges_keep_their_order():
     assert {each.child: each.values[:, 0].tolist() for each in found} == {
         f"tag{tag:03}": [tag, tag + 200, tag + 400] for tag in range(200)
     }
-
-
-def odometry_stamps(role, children, **options):
-    messages = [m.tf([(t, "odom", child, 0, 0, 0)]) for t, child in enumerate(children)]
-    messages.append(m.tf([(9, "map", "odom", 0, 0, 0)]))
-    streams = m.flatten(m.decode(role, messages, **options)[0])
-    assert sum(len(rows) for key, rows in streams.items() if key[0] == role) == len(messages)
-    return {key[2]: [row[1] for row in rows] for key, rows in streams.items() if key[0] == "odom"}
-
-
-def test_odometry_comes_from_tf_only_on_request():
-    assert odometry_stamps("tf", ["base"] * 2, odom_topic="tf") == {"base": [0, 1]}
-    assert odometry_stamps("tf", ["base"]) == {}
-    assert odometry_stamps("tf_static", ["base"], odom_topic="tf") == {}
-
-
-@pytest.mark.parametrize("cuts", [(), (1,), (2,), (3,), range(7)])
-def test_of_several_frames_below_odom_only_the_robot_is_odometry(cuts):
-    children = ["dock", "base_link", "dock", "base_link", "person", "base_link"]
-    stamps = odometry_stamps("tf", children, odom_topic="tf", cuts=cuts)
-    assert stamps == {"dock": [0], "base_link": [1, 3, 5]}
