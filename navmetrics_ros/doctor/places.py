@@ -30,6 +30,11 @@ def check_tf(facts: Facts) -> Iterator[Finding]:
             f"Let one node publish {frames.map_frame} -> {frames.odom_frame}: stop the second "
             "localiser, or the static transform that stands in for one.",
         )
+    elif _is_unheard(facts.settings.base_frame, facts):
+        yield warning(
+            f"Nothing publishes the frame {frames.base_frame}, so odometry's is taken for it.",
+            "Correct --base-frame, or start robot_state_publisher and record tf_static.",
+        )
     elif frames.pose_source == "amcl_pose":
         yield warning(
             f"{chain}, but by {facts.absolute(facts.settings.amcl_topic)}, not by TF. That pose "
@@ -111,6 +116,12 @@ def check_ground_truth(facts: Facts) -> Iterator[Finding]:
         text = f"From {name}, {frames.truth_apart_m:.2f} m from the robot's own estimate."
         fix = "Check --ground-truth-to-map and the robot's localisation."
         yield warning(text, fix) if frames.truth_apart_m > _FAR_M else ok(text)
+
+
+def _is_unheard(frame: str, facts: Facts) -> bool:
+    heard = {link.child for link in facts.heard.frames.links}
+    heard |= {child for each in facts.heard.heard_odometry for _, child in each.frames}
+    return bool(frame) and not heard & {frame, ""}
 
 
 def _broken_chain(facts: Facts) -> Finding:
