@@ -129,7 +129,7 @@ class Heard:
     odometry: OdometryFacts
     """Of the source that the evaluator chose, or else of the one that keeps its time."""
     heard_odometry: Sequence[OdometryFacts]
-    """Of every source that it could choose from."""
+    """Of every source that it could choose from. The first keeps its time."""
     contradictions: Mapping[Flag, str]
     """What the evaluator found wrong with its sources at any time, each as a sentence."""
     frames: FrameFacts

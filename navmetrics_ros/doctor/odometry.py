@@ -32,12 +32,12 @@ def check_odometry(facts: Facts) -> Iterator[Finding]:
         frame, child = odometry.frames.most_common(1)[0][0]
         rate_hz = odometry.rate_hz
         frames = f"{frame or 'no frame'}{f' -> {child}' if child else ''}"
-        text = f"{odometry.name} at {rate_hz:.3g} Hz ({frames})."
+        text = f"{odometry.name}{f' at {rate_hz:.3g} Hz' if rate_hz else ''} ({frames})."
         heard = dict.fromkeys(each.name for each in facts.heard.heard_odometry)
         if others := [name for name in heard if name != odometry.name]:
             text += f" Also heard: {', '.join(others)}."
         text += f" The robot's frame is {facts.heard.frames.base_frame}."
-        if rate_hz < _SLOW_HZ:
+        if 0 < rate_hz < _SLOW_HZ:
             yield warning(f"{text} At that rate p cuts corners.", "Publish it at 10 Hz or more.")
         else:
             yield ok(text)
@@ -53,6 +53,8 @@ def check_odometry(facts: Facts) -> Iterator[Finding]:
 def check_clocks(facts: Facts) -> Iterator[Finding]:
     """TF and goals on the odometry's clock, which does not jump."""
     odometry = facts.heard.odometry
+    if not odometry.elapsed_s and facts.heard.heard_odometry:
+        odometry = facts.heard.heard_odometry[0]
     if not odometry.elapsed_s or odometry.zero_stamps > 1:
         return
     faults = [*_other_clocks(facts), *_jumps(facts)]
@@ -136,7 +138,11 @@ def _stamps(facts: Facts) -> Iterator[Finding]:
     odometry = facts.heard.odometry
     fix = "Stamp each message with the node's clock. With use_sim_time, /clock must be running."
     late = odometry.count - odometry.accepted
-    if odometry.count == 1:
+    if not odometry.elapsed_s and facts.heard.heard_odometry[0].elapsed_s:
+        yield warning(
+            f"The stamps on {odometry.name} keep no time, so arrival times stand in.", fix
+        )
+    elif odometry.count == 1:
         yield failure(f"Only one pose came on {odometry.name}.", "Publish it at 10 Hz or more.")
     elif not odometry.elapsed_s:
         yield failure(

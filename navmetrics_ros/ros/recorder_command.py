@@ -12,7 +12,13 @@ from pathlib import Path
 from rclpy.qos import QoSProfile
 
 from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED
-from navmetrics_ros.messages.topics import Source, resolve, select_sources, standard_sources
+from navmetrics_ros.messages.topics import (
+    OWN_ROLES,
+    Source,
+    resolve,
+    select_sources,
+    standard_sources,
+)
 from navmetrics_ros.ros.graph import Survey
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.settings import Settings
@@ -45,9 +51,13 @@ _STATUS = "/_action/status"
 def select(found: Survey, settings: Settings) -> Selection:
     """The sources that are published, and the names under which the others would appear."""
     published = {source: offered for source, offered in found.sources.items() if offered}
+    # The node speaks in the namespace that it was given, wherever it then finds the robot.
+    own = [
+        s for s in standard_sources(settings, settings.namespace) if s.role in OWN_ROLES.values()
+    ]
     selection: dict[str, QoSProfile | None] = {
         source.topic: None if source.role in _FOLLOWS_PUBLISHER else qos_for(source.role, [])
-        for source in (*_expected(found.topics, found.settings), *found.sources)
+        for source in (*own, *_expected(found.topics, found.settings), *found.sources)
     }
     return selection | of_published(published)
 

@@ -19,6 +19,15 @@ def run(*, without=(), renamed=(), **options):
     return robot
 
 
+def only_truth():
+    robot = Scenario()
+    robot.correction = robot.odom_frame = None
+    robot.each_tick.append(
+        lambda: robot.say("/truth", m.odometry(robot.t, robot.x, 0, frame="map"))
+    )
+    return robot.navigate(1, 2, 0)
+
+
 def idle_server():
     robot = Scenario().status({})
     return robot.wait(1).goal(2, 0).drive(2, 0).wait(3)
@@ -34,7 +43,7 @@ CASES = {
     "misnamed odometry": (run, {"odom_topic": "wheels"}, "Leave out --odom-topic", {}),
     "no tf": (lambda: run(without=("/tf",)), {"odom_topic": "tf"}, "Leave out --odom-topic", {}),
     "only truth": (
-        lambda: run(without=("/tf", STATUS), renamed={"/odom": "/truth"}),
+        only_truth,
         {},
         "--odom-topic: /truth",
         {"odom_topic": "/truth"},

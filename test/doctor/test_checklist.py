@@ -137,6 +137,13 @@ CASES = {
         "/w at",
     ),
     "frozen stamps": (alone(lambda t: 5), [], "Odometry", "failure", "stay at 5.000"),
+    "milliseconds for seconds": (
+        {"/odom": odometry(lambda t: t * 2000)},
+        [],
+        "Odometry",
+        "warning",
+        "keep no time",
+    ),
     "zero stamps": (alone(lambda t: 0), [], "Odometry", "warning", "are zero"),
     "coarse stamps": (alone(lambda t: t // 0.5 / 2 + 1), [], "Odometry", "warning", "repeat"),
     "slow": (alone(times=TIMES[::5]), [], "Odometry", "warning", "at 2 Hz"),
