@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from navmetrics_ros.arrays import Floats, merge
@@ -29,6 +31,11 @@ def inscribed_radii(polygons: Floats) -> Floats:
         along = (offsets * edges).sum(axis=-1) / np.maximum((edges**2).sum(axis=-1), 1e-18)
         misses = offsets - along.clip(0, 1)[..., None] * edges
     return np.asarray(np.linalg.norm(misses, axis=-1).min(axis=-1))
+
+
+def whole_centimetres(radius_m: float) -> float:
+    """Rounded down from 3 mm short, so that Nav2's stock 0.22 m stays that with its padding."""
+    return math.floor((radius_m + 0.003) * 100) / 100
 
 
 class FootprintReader(ColumnReader[tuple[str, int, int]]):
@@ -61,5 +68,5 @@ class FootprintReader(ColumnReader[tuple[str, int, int]]):
         for arrival, radius_m in zip(*columns, strict=True):
             if abs(radius_m - self._radius_m) > _CHANGE_M:
                 self._radius_m = radius_m
-                found.append(Robot(arrival, radius_m=round(radius_m, 2)))
+                found.append(Robot(arrival, radius_m=whole_centimetres(radius_m)))
         return found

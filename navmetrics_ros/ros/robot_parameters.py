@@ -14,7 +14,7 @@ from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from navmetrics_ros.messages.footprints import inscribed_radii
+from navmetrics_ros.messages.footprints import inscribed_radii, whole_centimetres
 from navmetrics_ros.messages.own import ROBOT_TOPIC, robot_to_json
 from navmetrics_ros.messages.topics import resolve
 from navmetrics_ros.ros.qos import latched
@@ -57,7 +57,7 @@ def footprint_radius(costmap: Mapping[str, Any]) -> float | None:
             corners = costmap["robot_radius"] * np.column_stack([np.cos(angles), np.sin(angles)])
         corners += np.sign(corners) * costmap.get("footprint_padding", 0.0)
         radius_m = float(inscribed_radii(corners))
-        return round(radius_m, 2) if np.isfinite(radius_m) else None
+        return whole_centimetres(radius_m) if np.isfinite(radius_m) else None
     return None
 
 

@@ -102,6 +102,13 @@ def test_the_logs_count_each_goals_recoveries_as_the_feedback_does(name, source)
     assert counted
 
 
+def test_nav2s_stock_footprint_is_its_stock_radius():
+    with open_recording(external("nav2_faults/office_5")) as recording:
+        steps = RecordedRun(recording, Settings()).steps()
+        robots = [each for step in steps for each in step.observations if isinstance(each, Robot)]
+    assert [each.radius_m for each in robots] == [0.22]
+
+
 def test_a_goal_update_keeps_its_height():
     fields = {"header": {"frame_id": "map"}, "pose": {"position": {"x": 1, "y": 2, "z": 3}}}
     message = m.build("geometry_msgs/msg/PoseStamped", fields)
