@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
 from navmetrics_ros.analysis.comparison import compare
 from navmetrics_ros.analysis.gate import gate
-from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.core.measures import MAIN
 from support.studies import Correlation, Robot, simulate
 
 BEFORE, FALLEN, OTHER = Robot(0.9, 0.3), Robot(0.7, 0.3), Robot(0.7, 0.6)
@@ -56,7 +56,7 @@ def main():
     parser.add_argument("--studies", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    names = "".join(f"{measure.name[:5]:>7}" for measure in MEASURES)
+    names = "".join(f"{measure.name[:5]:>7}" for measure in MAIN)
     print(f"{'% of studies':<24}{'covers':<8}{names}  false alarms  catches")
     for number, (name, model) in enumerate(MODELS.items()):
         rng, counts = np.random.default_rng([options.seed, number]), Counter()
@@ -65,7 +65,7 @@ def main():
         share = {key: 100 * count / options.studies for key, count in counts.items()}
         verdicts = f"{share.get('alarms', 0):14.1f}{share.get('catches', 0):9.1f}"
         for part, title in (("gap", "gap"), ("a", "SR 0.9"), ("b", "SR 0.7")):
-            covers = "".join(f"{share.get((part, m.key), 0):7.1f}" for m in MEASURES)
+            covers = "".join(f"{share.get((part, m.key), 0):7.1f}" for m in MAIN)
             print(f"{name:<24}{title:<8}{covers}{verdicts}", flush=True)
             name = verdicts = ""
 

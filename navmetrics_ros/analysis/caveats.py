@@ -4,23 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
 from navmetrics_ros.analysis.sides import Pair, Side
+from navmetrics_ros.core.measures import MAIN, SR
 from navmetrics_ros.results.figures.estimate_text import value_text
 from navmetrics_ros.results.figures.estimator import Estimate
 from navmetrics_ros.results.figures.intervals import FEW_ROUTES
-from navmetrics_ros.results.figures.measures import MEASURES, SR
 from navmetrics_ros.results.figures.remarks import Remarks, about_sources, about_unknown
 from navmetrics_ros.results.figures.routes import ROUTE_LABEL, labels_with_two_goals
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.wording import count_of, listed
-
-if TYPE_CHECKING:
-    from navmetrics_ros.analysis.study import Study
 
 
 def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:
@@ -41,7 +37,7 @@ def about_run(
 
 def about_side(side: Side, episodes: Sequence[Episode]) -> Iterator[str]:
     """`about_run` for a side that was made of these episodes."""
-    known = {measure.key: int(side.known(measure).sum()) for measure in MEASURES}
+    known = {measure.key: int(side.known(measure).sum()) for measure in MAIN}
     figures = {key: Estimate(n=n, unknown=len(side) - n) for key, n in known.items()}
     return about_run(side.name, episodes, figures, Remarks(episodes))
 
@@ -110,13 +106,13 @@ def about_left_out(sides: Sequence[Side], left_out: Sequence[int]) -> Iterator[s
             yield f"{side.name}: over all its {count_of(len(side), 'episode')}, SR is {rate}."
 
 
-def about_methods(study: Study, methods: int) -> Iterator[str]:
+def about_methods(a: Side, b: Side, by: Sequence[str], methods: int) -> Iterator[str]:
     """Whether SRCC and MMRV mean anything, and labels that the groups mix."""
-    if not study.by:
-        for label in _shared_varying_labels(study):
+    if not by:
+        for label in _shared_varying_labels(a, b):
             yield f"The figures mix several values of {label}. --by {label} tells them apart."
     if methods < MIN_METHODS:
-        how = "" if study.by else ", told apart with --by"
+        how = "" if by else ", told apart with --by"
         yield f"Too few methods for SRCC: it needs {MIN_METHODS} or more on both sides{how}."
     elif methods < ENOUGH_METHODS:
         yield (
@@ -125,10 +121,9 @@ def about_methods(study: Study, methods: int) -> Iterator[str]:
         )
 
 
-def _shared_varying_labels(study: Study) -> list[str]:
+def _shared_varying_labels(a: Side, b: Side) -> list[str]:
     pairs_a, pairs_b = (
-        {pair for episode in side.episodes for pair in episode.labels.items()}
-        for side in (study.a, study.b)
+        {pair for episode in side.episodes for pair in episode.labels.items()} for side in (a, b)
     )
     shared = {label for label, _ in pairs_a & pairs_b} - {ROUTE_LABEL, "trial", "attempt"}
     values = Counter(label for label, _ in pairs_a | pairs_b)

@@ -12,8 +12,8 @@ from navmetrics_ros.analysis.agreement import Agreement, agreement
 from navmetrics_ros.analysis.gaps import estimate_gap
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.study import ALL, Study, prepare_study
+from navmetrics_ros.core.measures import COLLISIONS, MAIN, NE, SPL, SR, Measure
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import COLLISIONS, MEASURES, NE, SPL, SR, Measure
 from navmetrics_ros.scoring.episode import Episode
 
 _WORST_ROUTES = 5
@@ -93,13 +93,13 @@ def compare_study(study: Study, *, worst_routes: int = _WORST_ROUTES) -> Compari
     groups = tuple(_group(name, a, b, study) for name, (a, b) in sides.items())
     overall = _group(ALL, study.a, study.b, study) if count > 1 else groups[0]
     methods = sum(bool(a and b) for a, b in sides.values())
-    comparable = [m for m in MEASURES if m is not COLLISIONS or study.collisions_alike]
+    comparable = [m for m in MAIN if m is not COLLISIONS or study.collisions_alike]
     notes = (
         *study.notes,
         *caveats.about_pairing(sides, study.route_names),
         *caveats.about_left_out([study.a, study.b], overall.left_out),
         *caveats.about_weights([study.a, study.b]),
-        *caveats.about_methods(study, methods),
+        *caveats.about_methods(study.a, study.b, study.by, methods),
     )
     return Comparison(
         (study.a.name, study.b.name),
@@ -116,7 +116,7 @@ def compare_study(study: Study, *, worst_routes: int = _WORST_ROUTES) -> Compari
 def _group(name: str, a: Side, b: Side, study: Study) -> Group:
     pair = Pair.of(a, b)
     first, second, gap = {}, {}, {}
-    for measure in MEASURES:
+    for measure in MAIN:
         part = pair.having(measure)
         if measure is COLLISIONS and not study.collisions_alike:
             part = replace(part, has_gap=False)
@@ -124,7 +124,7 @@ def _group(name: str, a: Side, b: Side, study: Study) -> Group:
         first[measure.key] = replace(one, unknown=len(pair.a) - one.n)
         second[measure.key] = replace(other, unknown=len(pair.b) - other.n)
     true_a, true_b = (
-        None if side.true is None else {m.key: side.truth.estimate(m) for m in MEASURES}
+        None if side.true is None else {m.key: side.truth.estimate(m) for m in MAIN}
         for side in (pair.a, pair.b)
     )
     left_out = len(a) - len(pair.a), len(b) - len(pair.b)
@@ -132,7 +132,7 @@ def _group(name: str, a: Side, b: Side, study: Study) -> Group:
 
 
 def _agreement(measure: Measure, groups: Sequence[Group]) -> Agreement:
-    sign, key = 1 if measure.higher_is_better else -1, measure.key
+    sign, key = measure.sign, measure.key
     known = [group for group in groups if group.gap[key].mean is not None]
     return agreement(
         [sign * (group.a[key].mean or 0.0) for group in known],
@@ -143,7 +143,7 @@ def _agreement(measure: Measure, groups: Sequence[Group]) -> Agreement:
 def _disagreements(
     pair: Pair, measures: Sequence[Measure], names: Sequence[str], limit: int
 ) -> tuple[RouteGap, ...]:
-    means = {measure: np.full((2, len(names)), np.nan) for measure in MEASURES}
+    means = {measure: np.full((2, len(names)), np.nan) for measure in MAIN}
     for measure in measures:
         if (part := pair.having(measure)).paired:
             for row, side in zip(means[measure], (part.a, part.b), strict=True):

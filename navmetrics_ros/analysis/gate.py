@@ -11,9 +11,9 @@ from navmetrics_ros.analysis.limits import check_limits
 from navmetrics_ros.analysis.regression import Margins, check_baseline
 from navmetrics_ros.analysis.runs import counted
 from navmetrics_ros.analysis.study import prepare_study
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.figures.counting import common_radius, restated
-from navmetrics_ros.results.figures.measures import MEASURES
 from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.wording import printable
@@ -70,7 +70,7 @@ def gate(
         counted(run, _RUN)
         summary = Summary(run)
         checks += check_limits(summary, limits)
-        figures = {measure.key: summary.estimate(measure) for measure in MEASURES}
+        figures = {measure.key: summary.estimate(measure) for measure in MAIN}
         if baseline is None:
             notes += caveats.about_run(_RUN, run, figures, summary.remarks)
     if baseline is not None:

@@ -6,10 +6,10 @@ import math
 from collections.abc import Mapping
 
 from navmetrics_ros.analysis.checks import Check, Verdict
+from navmetrics_ros.core.measures import MAIN, Measure
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.figures.estimate_text import interval_text, value_text
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import MEASURES, Measure
 from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.wording import count_of, listed
 
@@ -18,12 +18,12 @@ _ROUNDING = 1e-9
 
 def check_limits(summary: Summary, limits: Mapping[str, float]) -> list[Check]:
     """One check for each limit, by measure key. A mean that equals its limit passes."""
-    keys = [measure.key for measure in MEASURES]
+    keys = [measure.key for measure in MAIN]
     if strange := limits.keys() - keys:
         raise NavmetricsError(f"{listed(strange)} has no limit. Use {listed(keys, limit=9)}.")
     return [
         _check(measure, summary.estimate(measure), limits[measure.key])
-        for measure in MEASURES
+        for measure in MAIN
         if measure.key in limits
     ]
 
@@ -32,7 +32,7 @@ def _check(measure: Measure, found: Estimate, limit: float) -> Check:
     if not (0 <= limit <= 1 if measure.share else 0 <= limit < math.inf):
         allowed = "from 0 to 1, such as 0.9 for 90%" if measure.share else "of 0 or more"
         raise NavmetricsError(f"The limit on {measure.name} is {limit:g}. Give a number {allowed}.")
-    name = f"{measure.name} at {'least' if measure.higher_is_better else 'most'} {limit:g}"
+    name = f"{measure.name} at {'least' if measure.sign > 0 else 'most'} {limit:g}"
     name = f"{name} {measure.unit}".rstrip()
     if not found.n or found.span is None:
         return Check(name, Verdict.UNUSABLE, "It could not be measured in any episode.")
@@ -58,4 +58,4 @@ def _check(measure: Measure, found: Estimate, limit: float) -> Check:
 
 
 def _meets(measure: Measure, value: float, limit: float) -> bool:
-    return value >= limit - _ROUNDING if measure.higher_is_better else value <= limit + _ROUNDING
+    return value >= limit - _ROUNDING if measure.sign > 0 else value <= limit + _ROUNDING

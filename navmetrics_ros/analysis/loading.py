@@ -26,7 +26,7 @@ class Loaded:
     """Episodes, excluded ones too, in the order of their folders."""
 
     episodes: list[Episode]
-    homes: list[Path]
+    found_in: list[Path]
     """The folder of each episode. An id is unique only within one."""
     notes: list[str]
 
@@ -43,11 +43,11 @@ def load_folders(folders: Iterable[str | Path]) -> Loaded:
             if row is None:
                 same_id.append(len(loaded.episodes))
                 loaded.episodes.append(episode)
-                loaded.homes.append(folder)
+                loaded.found_in.append(folder)
             else:
-                homes = loaded.homes[row], folder
-                repeats[homes] += 1
-                loaded.episodes[row] = _more_annotated(loaded.episodes[row], episode, homes)
+                found_in = loaded.found_in[row], folder
+                repeats[found_in] += 1
+                loaded.episodes[row] = _more_annotated(loaded.episodes[row], episode, found_in)
     for (first, copy), count in repeats.items():
         loaded.notes.append(
             f"{copy} repeats {count_of(count, 'episode')} of {first}. Each counts once."
@@ -71,15 +71,15 @@ def _same_trial(one: Episode, other: Episode) -> bool:
     return taped or (one.ne_m, one.final) == (other.ne_m, other.final)
 
 
-def _more_annotated(one: Episode, other: Episode, homes: tuple[Path, Path]) -> Episode:
+def _more_annotated(one: Episode, other: Episode, found_in: tuple[Path, Path]) -> Episode:
     first, second = _annotations(one), _annotations(other)
     if first >= second:
         return one
     if second > first:
         return other
     raise NavmetricsError(
-        f"{homes[0]} and {homes[1]} both hold episode {one.episode_id}, annotated differently. "
-        "Give only one of them, or annotate both alike."
+        f"{found_in[0]} and {found_in[1]} both hold episode {one.episode_id}, annotated "
+        "differently. Give only one of them, or annotate both alike."
     )
 
 

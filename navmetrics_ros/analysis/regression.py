@@ -13,13 +13,14 @@ from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.significance import p_of_rise
 from navmetrics_ros.analysis.study import Study
+from navmetrics_ros.core.measures import COLLISIONS, SR, TABLE, Measure
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.figures.estimate_text import interval_text, value_text
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import COLLISIONS, NE, SPL, SR, Measure
 from navmetrics_ros.wording import count_of
 
-FALSE_ALARMS = {SR: 0.035, SPL: 0.005, NE: 0.005, COLLISIONS: 0.005}
+_GATED = sorted((m for m in TABLE if m.margin is not None), key=lambda m: not m.share)
+FALSE_ALARMS = {m: 0.035 if m is SR else round(0.015 / (len(_GATED) - 1), 9) for m in _GATED}
 """Each check's share of the 5%. SR has most: being yes or no, it needs the most evidence."""
 
 _LARGE_FALL = 0.25
@@ -46,7 +47,7 @@ class Margins:
 
     def of(self, measure: Measure) -> float:
         """The margin that applies to a measure."""
-        return self.share if measure.share else float(getattr(self, measure.key))
+        return self.share if measure.share else getattr(self, measure.key, measure.margin or 0.0)
 
 
 def check_baseline(study: Study, margins: Margins) -> list[Check]:
@@ -57,12 +58,12 @@ def check_baseline(study: Study, margins: Margins) -> list[Check]:
 
 def _check(study: Study, pair: Pair, measure: Measure, margin: float) -> Check:
     before, now, gap = estimate_gap(pair, measure)
-    flattery = _flattery(study.b, measure, margin)
-    if obstacle := _obstacle(study, pair, measure):
-        verdict, message = obstacle
+    worse_truth = _truth_is_worse(study.b, measure, margin)
+    if unchecked := _why_unchecked(study, pair, measure):
+        verdict, message = unchecked
     else:
         verdict, reason = _judge(pair, gap, measure, margin)
-        if flattery and verdict is Verdict.PASSED:
+        if worse_truth and verdict is Verdict.PASSED:
             reason = "."
         change = f"{value_text(gap, signed=True)} {interval_text(gap, signed=True)}".rstrip()
         message = f"It was {value_text(before)} and is {value_text(now)}, so {change}{reason}"
@@ -71,12 +72,12 @@ def _check(study: Study, pair: Pair, measure: Measure, margin: float) -> Check:
                 f" That leaves out {count_of(len(study.b) - len(pair.b), 'episode')} of this run "
                 f"and {len(study.a) - len(pair.a):,} of the baseline."
             )
-    if flattery and verdict is not Verdict.FAILED:
+    if worse_truth and verdict is not Verdict.FAILED:
         verdict = Verdict.UNUSABLE
-    return Check(f"{measure.name} against the baseline", verdict, message + flattery, gap.doubts)
+    return Check(f"{measure.name} against the baseline", verdict, message + worse_truth, gap.doubts)
 
 
-def _obstacle(study: Study, pair: Pair, measure: Measure) -> tuple[Verdict, str] | None:
+def _why_unchecked(study: Study, pair: Pair, measure: Measure) -> tuple[Verdict, str] | None:
     if not _measured(study.a.sample(measure)):
         verdict = Verdict.UNUSABLE if measure is SR else Verdict.SKIPPED
         return verdict, "It could not be measured in the baseline."
@@ -93,14 +94,13 @@ def _obstacle(study: Study, pair: Pair, measure: Measure) -> tuple[Verdict, str]
     return None
 
 
-def _flattery(run: Side, measure: Measure, margin: float) -> str:
+def _truth_is_worse(run: Side, measure: Measure, margin: float) -> str:
     """What to say if beliefs were compared, and the run's truth is worse by over the margin."""
     if run.true is None:
         return ""
     believed, true = run.estimate(measure), run.truth.estimate(measure)
-    sign = 1 if measure.higher_is_better else -1
     ends = zip(believed.span or (), true.span or (), strict=False)
-    if all(round(sign * (belief - truth), 9) <= margin for belief, truth in ends):
+    if all(round(measure.sign * (belief - truth), 9) <= margin for belief, truth in ends):
         return ""
     return (
         f" But those are beliefs: this run believes {value_text(believed)} and truly has "
@@ -111,18 +111,18 @@ def _flattery(run: Side, measure: Measure, margin: float) -> str:
 def _judge(pair: Pair, gap: Estimate, measure: Measure, margin: float) -> tuple[Verdict, str]:
     """The verdict, and the end of the sentence that gives the change."""
     before, now = pair.a.sample(measure), pair.b.sample(measure)
-    kindest, harshest = _readings(before, now, gap, measure, paired=pair.paired)
+    best_case, worst_case = _readings(before, now, gap, measure, paired=pair.paired)
     level = FALSE_ALARMS[measure]
-    if kindest.loss > margin and kindest.p <= level:
-        return Verdict.FAILED, f": more than the margin and noise (p = {kindest.p:.2g})."
-    if harshest.loss > margin and harshest.p <= level:
+    if best_case.loss > margin and best_case.p <= level:
+        return Verdict.FAILED, f": more than the margin and noise (p = {best_case.p:.2g})."
+    if worst_case.loss > margin and worst_case.p <= level:
         return Verdict.UNUSABLE, ". Episodes where it is unknown could hide a regression."
     cannot_fail = p_of_rise(_filled(before, 0.0), _filled(now, 1.0), paired=pair.paired) > level
     if cannot_fail and measure is SR:
         return Verdict.UNUSABLE, ". Too few episodes to tell even a total failure."
-    if measure.share and harshest.loss > max(_LARGE_FALL, margin):
+    if measure.share and worst_case.loss > max(_LARGE_FALL, margin):
         return Verdict.UNUSABLE, ". Too few episodes to tell so large a fall from noise."
-    message = f": {_why_it_passes(harshest, margin, level)}."
+    message = f": {_why_it_passes(worst_case, margin, level)}."
     if cannot_fail:
         message += " Too few episodes to tell: no change could fail this check."
     elif measure.share and (gap.low is None or gap.low < -max(_LARGE_FALL, margin)):
@@ -141,15 +141,15 @@ class _Reading:
 def _readings(
     before: Sample, now: Sample, gap: Estimate, measure: Measure, *, paired: bool
 ) -> tuple[_Reading, _Reading]:
-    """The reading that is kindest to the run, and the harshest."""
+    """With the unknown values at their best for the run, and at their worst."""
     least, most = (round(bound, 9) for bound in gap.span or (0.0, 0.0))
-    if not measure.higher_is_better:
+    if measure.sign < 0:
         reading = _Reading(most, p_of_rise(before, now, paired=paired))
         return reading, reading
-    kindest = _Reading(-most, p_of_rise(_best(now), _worst(before), paired=paired))
+    best_case = _Reading(-most, p_of_rise(_best(now), _worst(before), paired=paired))
     if before.exact and now.exact:
-        return kindest, kindest
-    return kindest, _Reading(-least, p_of_rise(_worst(now), _best(before), paired=paired))
+        return best_case, best_case
+    return best_case, _Reading(-least, p_of_rise(_worst(now), _best(before), paired=paired))
 
 
 def _why_it_passes(reading: _Reading, margin: float, level: float) -> str:

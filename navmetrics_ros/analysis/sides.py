@@ -11,8 +11,8 @@ import numpy as np
 
 from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.measures import Measure
 from navmetrics_ros.results.figures.estimator import Estimate, Estimator, is_known
-from navmetrics_ros.results.figures.measures import Measure
 from navmetrics_ros.scoring.episode import Episode
 
 _ROUTE_BITS = 32

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from navmetrics_ros.analysis import caveats
+from navmetrics_ros.analysis.common_rules import CommonRules, find_common_rules, has_truth
 from navmetrics_ros.analysis.loading import count_shared
 from navmetrics_ros.analysis.runs import counted, group_name, require_labels
 from navmetrics_ros.analysis.sides import Side
-from navmetrics_ros.analysis.yardstick import Yardstick, find_yardstick, has_truth
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.figures.counting import common_radius, restated
 from navmetrics_ros.results.figures.routes import RouteFinder
@@ -52,17 +52,17 @@ def prepare_study(
     radius, notes = common_radius([*a, *b], success_radius)
     runs = [[restated(episode, radius) for episode in run] for run in (a, b)]
     kept = list(map(counted, runs, names))
-    yardstick, routes = find_yardstick(kept, names), RouteFinder()
+    rules, routes = find_common_rules(kept, names), RouteFinder()
     group_names, groups = _groups(kept, names, labels)
     first, second = (
-        _side(name, episodes, numbers, routes, yardstick)
+        _side(name, episodes, numbers, routes, rules)
         for name, episodes, numbers in zip(names, kept, groups, strict=True)
     )
     estimate = Flag.collisions_estimated.name
     alike = len({estimate in e.flags for run in kept for e in run if e.collisions is not None}) < 2
     if shared := count_shared(a, b):
         notes.append(f"Both sides hold the same {count_of(shared, 'episode')}: that shrinks gaps.")
-    notes += yardstick.notes
+    notes += rules.notes
     for side, run in zip((first, second), runs, strict=True):
         notes += caveats.about_side(side, run)
     notes += caveats.about_both(first, second, collisions_alike=alike)
@@ -70,7 +70,7 @@ def prepare_study(
 
 
 def _side(
-    name: str, episodes: list[Episode], groups: list[int], routes: RouteFinder, rules: Yardstick
+    name: str, episodes: list[Episode], groups: list[int], routes: RouteFinder, rules: CommonRules
 ) -> Side:
     return Side(
         name,

@@ -9,6 +9,7 @@ import click
 
 from navmetrics_ros.cli.compare import radius_option
 from navmetrics_ros.cli.options import CommandT
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.errors import NavmetricsError
 
 
@@ -16,13 +17,19 @@ def _number(flag: str, name: str, meaning: str) -> Callable[[CommandT], CommandT
     return click.option(flag, name, type=float, metavar="X", help=meaning)
 
 
+def _limit_options(command: CommandT) -> CommandT:
+    """--min-sr, --max-ne and so on: the measure's key without its unit."""
+    for measure in reversed(MAIN):
+        name = measure.key.removesuffix(f"_{measure.unit}").replace("_", "-")
+        flag, limit = ("min", "least") if measure.sign > 0 else ("max", "greatest")
+        meaning = f"The {limit} mean of {measure.title}{', from 0 to 1' * measure.share}."
+        command = _number(f"--{flag}-{name}", measure.key, meaning)(command)
+    return command
+
+
 @click.command()
 @click.argument("folders", nargs=-1, required=True, metavar="DIR...")
-@_number("--min-sr", "sr", "The least success rate, from 0 to 1.")
-@_number("--min-spl", "spl", "The least mean SPL, from 0 to 1.")
-@_number("--max-ne", "ne_m", "The greatest mean navigation error, in metres.")
-@_number("--max-ir", "ir", "The greatest intervention rate, from 0 to 1.")
-@_number("--max-collisions", "collisions", "The most collisions per episode.")
+@_limit_options
 @click.option(
     "--baseline",
     multiple=True,
@@ -52,12 +59,12 @@ def command(
     navmetrics gate results --min-sr 0.9 --max-collisions 0
     navmetrics gate results --baseline last_release --junit gate.xml
     """
+    from navmetrics_ros.analysis.common_rules import about_unlike
     from navmetrics_ros.analysis.gate import GateResult, gate
     from navmetrics_ros.analysis.junit import to_junit
     from navmetrics_ros.analysis.loading import load_folders
     from navmetrics_ros.analysis.regression import Margins
     from navmetrics_ros.analysis.saving import save
-    from navmetrics_ros.analysis.yardstick import about_unlike
 
     margins = _given({"share": margin, "ne_m": ne_margin, "collisions": collision_margin})
     try:
@@ -74,7 +81,7 @@ def command(
         if junit:
             save(junit, to_junit(GateResult.unusable(str(error))))
         raise
-    unlike = about_unlike(run.episodes, run.homes)
+    unlike = about_unlike(run.episodes, run.found_in)
     result = replace(result, notes=(*run.notes, *before.notes, *unlike, *result.notes))
     click.echo(result.text())
     if junit:

@@ -26,8 +26,8 @@ def command(
     success_radius: float | None,
 ) -> None:
     """Show the episodes and the means of results folders."""
+    from navmetrics_ros.analysis.common_rules import about_unlike
     from navmetrics_ros.analysis.loading import load_folders
-    from navmetrics_ros.analysis.yardstick import about_unlike
     from navmetrics_ros.results import text
     from navmetrics_ros.results.figures.counting import common_radius, restated
     from navmetrics_ros.results.summary import Summary
@@ -36,7 +36,7 @@ def command(
     loaded = load_folders(folders)
     radius, rescored = common_radius(loaded.episodes, success_radius)
     episodes = [restated(episode, radius) for episode in loaded.episodes]
-    notes = [*loaded.notes, *rescored, *about_unlike(episodes, loaded.homes)]
+    notes = [*loaded.notes, *rescored, *about_unlike(episodes, loaded.found_in)]
     title = ", ".join(folders)
     if not episodes:
         raise NavmetricsError(f"There are no episodes in {title} yet. Score a run into it first.")

@@ -6,23 +6,19 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from navmetrics_ros.results.figures.counting import common_radius, counts, restated
-from navmetrics_ros.results.figures.estimator import Estimate, Estimator
-from navmetrics_ros.results.figures.measures import (
-    FURTHER,
-    MEASURES,
-    NAV2_EFFICIENCY,
+from navmetrics_ros.core.measures import (
     NAV2_REACHED,
+    TABLE,
     Measure,
     custom_measure,
     nav2_reached,
 )
+from navmetrics_ros.results.figures.counting import common_radius, counts, restated
+from navmetrics_ros.results.figures.estimator import Estimate, Estimator
 from navmetrics_ros.results.figures.misses import NEAR_MISS_M
 from navmetrics_ros.results.figures.remarks import Remarks, about_unknown
 from navmetrics_ros.results.figures.routes import RouteFinder
 from navmetrics_ros.scoring.episode import FORMAT_VERSION, Episode
-
-_OVER_ALL = (*MEASURES, NAV2_REACHED, *FURTHER)
 
 
 class Summary:
@@ -31,8 +27,7 @@ class Summary:
     def __init__(self, episodes: Iterable[Episode] = ()) -> None:
         self.remarks = Remarks()
         self._routes = RouteFinder()
-        self._means = {measure: Estimator(measure) for measure in _OVER_ALL}
-        self._of_reached = Estimator(NAV2_EFFICIENCY)
+        self._means = {measure: Estimator(measure) for measure in TABLE}
         self._custom: dict[str, Estimator] = {}
         self._counts: Counter[str] = Counter()
         self._end_reasons: Counter[str] = Counter()
@@ -55,8 +50,6 @@ class Summary:
         route = self._routes.number(episode)
         for estimator in self._means.values():
             estimator.add(episode, route)
-        if nav2_reached(episode):
-            self._of_reached.add(episode, route)
         for name in episode.custom:
             if name not in self._custom:
                 self._custom[name] = Estimator(custom_measure(name))
@@ -74,11 +67,11 @@ class Summary:
         """One figure. Nav2's own are unknown in a run where it never gave a verdict."""
         if measure is NAV2_REACHED and not self._counts["verdicts"]:
             return Estimate()
-        return (self._of_reached if measure is NAV2_EFFICIENCY else self._means[measure]).estimate()
+        return self._means[measure].estimate()
 
     def to_dict(self) -> dict[str, Any]:
         """Each mean with its `_n`, `_ci95` and `_bounds`, the counts, and notes for the reader."""
-        figures = {m.key: self.estimate(m) for m in (*_OVER_ALL, NAV2_EFFICIENCY)}
+        figures = {m.key: self.estimate(m) for m in TABLE}
         summary: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "episodes": self.remarks.counted + self.remarks.nothing_to_do,

@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from navmetrics_ros.results.figures.counting import restated
-from navmetrics_ros.results.figures.estimate_text import doubts_text
-from navmetrics_ros.results.figures.measures import (
+from navmetrics_ros.core.measures import (
     COLLISIONS,
-    FURTHER,
-    IR,
+    MAIN,
     NAV2_EFFICIENCY,
     NAV2_REACHED,
-    NE,
-    SPL,
     SR,
+    TABLE,
 )
+from navmetrics_ros.results.figures.counting import restated
+from navmetrics_ros.results.figures.estimate_text import doubts_text
 from navmetrics_ros.results.figures.remarks import about_sources
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
@@ -25,7 +23,8 @@ from navmetrics_ros.wording import count_of
 if TYPE_CHECKING:
     from rich.console import Console
 
-_HEADLINES = (NE, SR, NAV2_REACHED, NAV2_EFFICIENCY, SPL, IR, COLLISIONS)
+_NAV2 = NAV2_REACHED, NAV2_EFFICIENCY
+_HEADLINES = [each for main in MAIN for each in ((main, *_NAV2) if main is SR else (main,))]
 _TITLES = {
     COLLISIONS: "Collisions per episode",
     NAV2_REACHED: f"  {NAV2_REACHED.name}",
@@ -109,9 +108,9 @@ def print_summary(
         table.add_column(name, justify="right", no_wrap=True)
     if summary["doubts"]:
         table.add_column("in doubt", overflow="fold")
-    for measure in (*_HEADLINES, *(FURTHER if everything else ())):
+    for measure in dict.fromkeys((*_HEADLINES, *(TABLE if everything else ()))):
         key = measure.key
-        if measure in (NAV2_REACHED, NAV2_EFFICIENCY) and not summary["nav2_reached_n"]:
+        if measure in _NAV2 and not summary["nav2_reached_n"]:
             continue
         doubts = [doubts_text(summary["doubts"].get(key, {}))] if summary["doubts"] else []
         table.add_row(_TITLES.get(measure, measure.title), *_cells(summary, key), *doubts)

@@ -14,13 +14,13 @@ from navmetrics_ros.analysis.formats import render
 from navmetrics_ros.analysis.gate import gate
 from navmetrics_ros.analysis.regression import Margins
 from navmetrics_ros.analysis.report.content import gather
-from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
 from support.cli import navmetrics, refusal
 from support.studies import Robot, labelled, on_route, simulate, write_folder
 
-KEYS = [measure.key for measure in MEASURES]
+KEYS = [measure.key for measure in MAIN]
 TAPED = {"ne_m": 0.6, "ne_estimated_m": 0.1, "pose_source": "measured"}
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from navmetrics_ros import Paths, load_map
 from navmetrics_ros.analysis.report.content import gather
+from navmetrics_ros.analysis.report.drives import group_by_map, load_drives
 from navmetrics_ros.analysis.report.outcomes import outcome, success_rates
-from navmetrics_ros.analysis.report.scenes import load_drives, load_scenes
 from navmetrics_ros.scoring.scorer import Scored
 from support.cli import navmetrics, refusal
 from support.data import OFFICE
@@ -106,11 +106,11 @@ def test_an_episode_without_a_position_opens_too(page, ragged, tmp_path):
     assert page.is_visible("#no-picture")
 
 
-def test_each_map_is_a_scene_and_a_jump_is_not_drawn(ragged):
+def test_drives_are_grouped_by_map_and_a_jump_is_not_drawn(ragged):
     content = gather([ragged])
-    scenes = load_scenes(content, load_drives(content))
-    assert [scene.grid and scene.grid.origin[0] for scene in scenes] == [-1, 5, None]
-    tracks = [track.tolist() for track in scenes[0].drives[0].tracks]
+    maps = group_by_map(content, load_drives(content))
+    assert [on_map.grid and on_map.grid.origin[0] for on_map in maps] == [-1, 5, None]
+    tracks = [track.tolist() for track in maps[0].drives[0].tracks]
     assert tracks == [[[1, 1], [2, 1]], [[6, 6], [7, 6]]]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.wording import printable
 
 _OPENING = r"""% Needs \usepackage{booktabs}. The next two lines and the last let it compile alone.
@@ -46,7 +46,7 @@ _GREEK = dict(
 def to_latex(comparison: Comparison) -> str:
     """The main table, then agreement and routes. The notes are comments."""
     parts = [_OPENING, "\n".join(f"% Note: {printable(note)}" for note in comparison.notes)]
-    head = ("", "n", *(measure.title for measure in MEASURES))
+    head = ("", "n", *(measure.title for measure in MAIN))
     caption = f"{tables.caption(comparison)} Bold marks a gap whose interval excludes zero."
     blocks = tables.blocks(comparison)
     for start in range(0, len(blocks), _GROUPS_A_TABLE):
@@ -80,7 +80,7 @@ def _character(character: str) -> str:
 
 
 def _block(name: str, rows: Sequence[tables.Row]) -> str:
-    span = f"\\multicolumn{{{len(MEASURES) + 2}}}{{l}}{{\\textit{{{escape(name)}}}}}"
+    span = f"\\multicolumn{{{len(MAIN) + 2}}}{{l}}{{\\textit{{{escape(name)}}}}}"
     lines = [_line([span])] if name else []
     for row in rows:
         lines.append(_line([escape(row.name), row.n, *map(_value, row.cells)]))

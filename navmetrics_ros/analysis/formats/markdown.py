@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.wording import printable
 
 # An underscore inside a word is no markup, and names are full of them.
@@ -19,7 +19,7 @@ _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
 def to_markdown(comparison: Comparison) -> str:
     """The verdict, the tables and the notes."""
     first = 0 if comparison.by else 1
-    head = [" / ".join(comparison.by), "Side", "n", *(measure.title for measure in MEASURES)]
+    head = [" / ".join(comparison.by), "Side", "n", *(measure.title for measure in MAIN)]
     body = [
         [escape(name if row is rows[0] else ""), escape(row.name), row.n, *map(_cell, row.cells)]
         for name, rows in tables.blocks(comparison)

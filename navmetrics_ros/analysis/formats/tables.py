@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from navmetrics_ros.analysis.comparison import Comparison, Group
+from navmetrics_ros.core.measures import MAIN, NE, SPL, SR
 from navmetrics_ros.results.figures.estimate_text import doubts_text, interval_text, value_text
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import MEASURES, NE, SPL, SR
 from navmetrics_ros.wording import listed, number
 
 GAP = "gap"
@@ -28,7 +28,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
-    """One side of one group, or its gap. There is a cell for each of `MEASURES`."""
+    """One side of one group, or its gap. There is a cell for each of `MAIN`."""
 
     name: str
     n: str
@@ -56,7 +56,7 @@ def row_of(name: str, n: object, figures: Mapping[str, Estimate], run: int | Non
             gap and each.excludes_zero,
             "" if gap else doubts_text(each.doubts),
         )
-        for each in (figures[measure.key] for measure in MEASURES)
+        for each in (figures[measure.key] for measure in MAIN)
     )
     return Row(name, str(n), cells, run)
 
@@ -91,11 +91,11 @@ def doubts_of(rows: Sequence[Row]) -> Iterator[str]:
     """The footnotes of some rows: which flags doubt which figures."""
     for row in rows:
         names: dict[str, list[str]] = {}
-        for measure, cell in zip(MEASURES, row.cells, strict=True):
+        for measure, cell in zip(MAIN, row.cells, strict=True):
             if cell.doubts:
                 names.setdefault(cell.doubts, []).append(measure.name)
         for doubts, measures in names.items():
-            yield f"{listed(measures, limit=len(MEASURES))} in {row.name}: {doubts}."
+            yield f"{listed(measures, limit=len(MAIN))} in {row.name}: {doubts}."
 
 
 def blocks(comparison: Comparison) -> list[tuple[str, list[Row]]]:
@@ -133,13 +133,13 @@ def verdict(comparison: Comparison) -> str:
 def _about_gaps(comparison: Comparison) -> str:
     (a, b), gaps = comparison.names, comparison.overall.gap
     found: dict[bool, list[str]] = {False: [], True: []}
-    for measure in MEASURES:
+    for measure in MAIN:
         if (gap := gaps[measure.key]).excludes_zero:
-            better = ((gap.low or 0.0) > 0) == measure.higher_is_better
+            better = ((gap.low or 0.0) > 0) == (measure.sign > 0)
             amount = f"{value_text(gap, signed=True)} {measure.unit}".rstrip()
             found[better].append(f"{measure.name} ({amount})")
     if parts := [
-        f"{'better' if better else 'worse'} than {a} in {listed(texts, limit=len(MEASURES))}"
+        f"{'better' if better else 'worse'} than {a} in {listed(texts, limit=len(MAIN))}"
         for better, texts in found.items()
         if texts
     ]:
@@ -157,7 +157,7 @@ def agreement_table(comparison: Comparison) -> Table:
     """SRCC and MMRV. It has no rows with fewer than two methods."""
     rows: list[tuple[str, ...]] = [
         (measure.title, str(found.methods), number(found.srcc), number(found.mmrv, digits=3))
-        for measure in MEASURES
+        for measure in MAIN
         if (found := comparison.agreement.get(measure.key))
     ]
     title = "Do both sides rank the methods alike? SRCC 1 and MMRV 0 are perfect"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.results.figures.measures import MEASURES
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.wording import printable
 
 
@@ -17,7 +17,7 @@ def to_table(comparison: Comparison) -> str:
         head = ("", *(f"{row.name} (n={row.n})" if row.n else row.name for row in rows))
         body = [
             (measure.title, *(_cell(row.cells[column]) for row in rows))
-            for column, measure in enumerate(MEASURES)
+            for column, measure in enumerate(MAIN)
         ]
         title = f"{' / '.join(comparison.by)}: {name}" if name else ""
         parts.append("\n".join([_aligned(tables.Table(title, head, body)), *_doubts(rows)]))

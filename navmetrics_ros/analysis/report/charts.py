@@ -17,17 +17,17 @@ from matplotlib.figure import Figure
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.report.content import MOST_RUNS, Report, Run
 from navmetrics_ros.analysis.report.outcomes import outcome, success_rates
-from navmetrics_ros.analysis.report.style import INK, MUTED, RULE, look
+from navmetrics_ros.analysis.report.style import MUTED, RULE, TEXT, run_style
+from navmetrics_ros.core.measures import MAIN, SPL, SR, Measure
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import MEASURES, SPL, SR, Measure
 from navmetrics_ros.wording import printable
 
 _MOST_GROUPS = 16
 _LONGEST_LABEL = 24
 _STYLE: Any = {
     "font.size": 8.5,
-    "text.color": INK,
-    "axes.labelcolor": INK,
+    "text.color": TEXT,
+    "axes.labelcolor": TEXT,
     "axes.edgecolor": MUTED,
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
@@ -75,8 +75,8 @@ def label(text: str) -> str:
 
 def line_style(run: int) -> dict[str, Any]:
     """matplotlib's options for one run's lines."""
-    dashes = look(run).dashes
-    return {"color": look(run).colour, "linestyle": (0, dashes) if dashes else "-"}
+    dashes = run_style(run).dashes
+    return {"color": run_style(run).colour, "linestyle": (0, dashes) if dashes else "-"}
 
 
 def charts_of(report: Report) -> Iterator[Chart]:
@@ -86,7 +86,7 @@ def charts_of(report: Report) -> Iterator[Chart]:
     yield Chart("failures", "Why episodes failed", partial(_failures, runs))
     if (found := report.comparison) and len(found.groups) <= _MOST_GROUPS:
         yield Chart("gap", "The gap in SR and SPL", partial(_gaps, found))
-        for measure in MEASURES if len(found.groups) > 1 else ():
+        for measure in MAIN if len(found.groups) > 1 else ():
             if any(
                 group.a[measure.key].span or group.b[measure.key].span for group in found.groups
             ):
@@ -102,7 +102,7 @@ def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
         least, most = success_rates(*run.averaged, radii_m)
         axes.step(radii_m, least, where="post", label=label(run.name), **line_style(index))
         if (most > least).any():
-            shade: dict[str, Any] = {"color": look(index).colour, "alpha": 0.2, "linewidth": 0}
+            shade: dict[str, Any] = {"color": run_style(index).colour, "alpha": 0.2, "linewidth": 0}
             axes.fill_between(radii_m, least, most, step="post", label="unknown", **shade)
     for radius_m in used_m:
         axes.axvline(radius_m, color=MUTED, linewidth=0.8, linestyle=":")
@@ -125,8 +125,8 @@ def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
             _rows(len(causes), place, len(runs)),
             [100 * count[cause] / len(run.episodes) for cause in causes],
             height=0.6 / len(runs),
-            color=look(index).colour,
-            hatch=look(index).hatch,
+            color=run_style(index).colour,
+            hatch=run_style(index).hatch,
             edgecolor="white",
             label=label(run.name),
         )
@@ -137,9 +137,9 @@ def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
 
 def _gaps(found: Comparison, figure: Figure) -> None:
     axes, groups = figure.subplots(), found.all_groups
-    for place, (measure, marker, fill) in enumerate(((SR, "o", INK), (SPL, "D", "white"))):
+    for place, (measure, marker, fill) in enumerate(((SR, "o", TEXT), (SPL, "D", "white"))):
         gaps = [group.gap[measure.key] for group in groups]
-        style = {"color": INK, "marker": marker, "markerfacecolor": fill, "label": measure.name}
+        style = {"color": TEXT, "marker": marker, "markerfacecolor": fill, "label": measure.name}
         _intervals(axes, _rows(len(groups), place, 2), gaps, style)
     axes.axvline(0, color=MUTED, linewidth=0.8)
     a, b = map(label, found.names)
@@ -152,7 +152,11 @@ def _means(found: Comparison, measure: Measure, figure: Figure) -> None:
     for side, name in enumerate(found.names):
         means = [(group.a, group.b)[side][measure.key] for group in found.groups]
         true = [(group.true_a, group.true_b)[side] for group in found.groups]
-        style = {"color": look(side).colour, "marker": look(side).marker, "label": label(name)}
+        style = {
+            "color": run_style(side).colour,
+            "marker": run_style(side).marker,
+            "label": label(name),
+        }
         if any(true):
             figures = [each[measure.key] for each in true if each]
             named = {**style, "label": f"{label(name)}, true"}
@@ -179,7 +183,7 @@ def _intervals(
 
 
 def _name_rows(axes: Any, names: Sequence[str], unit: str) -> None:
-    axes.set_yticks(range(len(names)), [label(name) for name in names], color=INK)
+    axes.set_yticks(range(len(names)), [label(name) for name in names], color=TEXT)
     axes.set(xlabel=unit, ylim=(len(names) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from navmetrics_ros.analysis import caveats, runs
+from navmetrics_ros.analysis.common_rules import about_unlike
 from navmetrics_ros.analysis.comparison import Comparison, compare_study
 from navmetrics_ros.analysis.loading import Loaded, load_folders
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.study import prepare_study
-from navmetrics_ros.analysis.yardstick import about_unlike
 from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.measures import MAIN, NAV2_EFFICIENCY, NAV2_REACHED
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.results.figures.counting import common_radius, counts, restated
 from navmetrics_ros.results.figures.estimate_text import value_text
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import MEASURES, NAV2_EFFICIENCY, NAV2_REACHED
 from navmetrics_ros.results.figures.routes import RouteFinder
 from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.scoring.episode import Episode
@@ -40,7 +40,7 @@ class Run:
     """Episodes that are drawn in one colour: a side, a folder or a label's value."""
 
     name: str
-    homes: Sequence[Path]
+    found_in: Sequence[Path]
     """The folder of each episode. An id is unique only within one."""
     episodes: Sequence[Episode]
     routes: Sequence[int]
@@ -53,7 +53,7 @@ class Run:
     @property
     def folders(self) -> list[Path]:
         """Each folder once."""
-        return list(dict.fromkeys(self.homes))
+        return list(dict.fromkeys(self.found_in))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +106,8 @@ def _compared(sides: runs.Sides, by: Sequence[str], success_radius: float | None
         stored = _stored(loaded, study.success_radius)
         episodes, routes = side.truth.episodes, side.routes.tolist()
         averaged = shared.truth.episodes, shared.weights
-        homes, uncounted = _homes(stored), _uncounted(stored)
-        return Run(side.name, homes, episodes, routes, uncounted, figures, averaged)
+        found_in, uncounted = _folders_of(stored), _uncounted(stored)
+        return Run(side.name, found_in, episodes, routes, uncounted, figures, averaged)
 
     both = [
         run(a, study.a, pair.a, found.overall.true_a or found.overall.a),
@@ -132,14 +132,14 @@ def _side_by_side(
     radius, rescored = common_radius(loaded.episodes, success_radius)
     everything = _stored(loaded, radius)
     runs.counted([episode for _, episode in everything], listed(names))
-    unlike = [] if apart else about_unlike(loaded.episodes, loaded.homes)
+    unlike = [] if apart else about_unlike(loaded.episodes, loaded.found_in)
     notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), []
     named = dict(zip(map(Path, folders), names, strict=True))
     for name, stored in _groups(everything, named, by, apart=apart).items():
-        episodes, homes = [episode for _, episode in stored], _homes(stored)
+        episodes, found_in = [episode for _, episode in stored], _folders_of(stored)
         summary, kept = Summary(episodes), list(filter(counts, episodes))
-        figures = {m.key: summary.estimate(m) for m in (*MEASURES, NAV2_REACHED, NAV2_EFFICIENCY)}
-        if len(pooled := list(dict.fromkeys(homes))) > 1:
+        figures = {m.key: summary.estimate(m) for m in (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY)}
+        if len(pooled := list(dict.fromkeys(found_in))) > 1:
             notes.append(f"{name}: The figures pool {listed(runs.folder_names(pooled))}.")
         if figures[NAV2_EFFICIENCY.key].span:
             notes.append(
@@ -148,7 +148,7 @@ def _side_by_side(
             )
         notes += caveats.about_run(name, episodes, figures, summary.remarks)
         numbers, averaged = list(map(routes.number, kept)), (kept, np.ones(len(kept)))
-        shown.append(Run(name, homes, kept, numbers, _uncounted(stored), figures, averaged))
+        shown.append(Run(name, found_in, kept, numbers, _uncounted(stored), figures, averaged))
     return Report(shown, routes.names, by, None, notes)
 
 
@@ -169,10 +169,12 @@ def _groups(
 
 
 def _stored(loaded: Loaded, radius: float) -> _Stored:
-    return [(at, restated(e, radius)) for at, e in zip(loaded.homes, loaded.episodes, strict=True)]
+    return [
+        (at, restated(e, radius)) for at, e in zip(loaded.found_in, loaded.episodes, strict=True)
+    ]
 
 
-def _homes(stored: _Stored) -> list[Path]:
+def _folders_of(stored: _Stored) -> list[Path]:
     return [folder for folder, episode in stored if counts(episode)]
 
 

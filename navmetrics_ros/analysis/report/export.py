@@ -14,16 +14,16 @@ from matplotlib.figure import Figure
 
 from navmetrics_ros.analysis.report.charts import Chart, charts_of, label, line_style
 from navmetrics_ros.analysis.report.content import MOST_RUNS, Report
-from navmetrics_ros.analysis.report.scenes import (
+from navmetrics_ros.analysis.report.drives import (
     Drive,
     Extent,
-    Scene,
+    MapDrives,
     frame_of,
+    group_by_map,
     load_drives,
-    load_scenes,
     shared_routes,
 )
-from navmetrics_ros.analysis.report.style import BELIEF, GOAL, INK, REFERENCE
+from navmetrics_ros.analysis.report.style import BELIEF, GOAL, REFERENCE, TEXT
 from navmetrics_ros.analysis.saving import save
 from navmetrics_ros.maps.drawing import draw_map
 from navmetrics_ros.maps.grid import Grid
@@ -43,26 +43,26 @@ def export_figures(report: Report, folder: str | Path) -> list[Path]:
 
 
 def _maps(report: Report) -> Iterator[Chart]:
-    scenes = load_scenes(report, load_drives(report))
-    for number, scene in enumerate(scenes, start=1):
-        name = "trajectories" if len(scenes) == 1 else f"trajectories_{number}"
-        yield Chart(name, "Trajectories", partial(_overview, report, scene), (7.2, 5.4))
-    if routes := dict(list(shared_routes(report, scenes).items())[:_ROUTES]):
+    maps = group_by_map(report, load_drives(report))
+    for number, on_map in enumerate(maps, start=1):
+        name = "trajectories" if len(maps) == 1 else f"trajectories_{number}"
+        yield Chart(name, "Trajectories", partial(_overview, report, on_map), (7.2, 5.4))
+    if routes := dict(list(shared_routes(report, maps).items())[:_ROUTES]):
         size_in = 7.2, 0.5 + 2.1 * math.ceil(len(routes) / 3)
-        yield Chart("routes", "Routes", partial(_routes, report, scenes, routes), size_in)
+        yield Chart("routes", "Routes", partial(_routes, report, maps, routes), size_in)
 
 
-def _overview(report: Report, scene: Scene, figure: Figure) -> None:
+def _overview(report: Report, on_map: MapDrives, figure: Figure) -> None:
     axes = figure.subplots()
-    _draw(axes, report, scene.grid, scene.drives, scene.extent)
+    _draw(axes, report, on_map.grid, on_map.drives, on_map.extent)
     axes.set(xlabel="x (m)", ylabel="y (m)")
     _legend(figure)
 
 
 def _routes(
-    report: Report, scenes: Sequence[Scene], routes: Mapping[str, Sequence[Drive]], figure: Figure
+    report: Report, maps: Sequence[MapDrives], routes: Mapping[str, Sequence[Drive]], figure: Figure
 ) -> None:
-    grids = {drive: scene.grid for scene in scenes for drive in scene.drives}
+    grids = {drive: on_map.grid for on_map in maps for drive in on_map.drives}
     for place, (name, drives) in enumerate(routes.items(), start=1):
         axes = figure.add_subplot(math.ceil(len(routes) / 3), 3, place)
         _draw(axes, report, grids[drives[0]], drives, frame_of(drives))
@@ -91,14 +91,14 @@ def _draw(
             axes.plot(x, y, marker, markersize=3, label=name, **style)
     episodes = [drive.episode for drive in drives]
     marks = (
-        ("start", "o", INK, [e.start for e in episodes]),
+        ("start", "o", TEXT, [e.start for e in episodes]),
         ("goal", "*", GOAL, [e.goal for e in episodes]),
         ("failed here", "o", "white", [e.final for e in episodes if e.success is False]),
-        ("collision", "X", INK, [place for drive in drives for place in drive.collisions]),
+        ("collision", "X", TEXT, [place for drive in drives for place in drive.collisions]),
     )
     for name, marker, fill, places in marks:
         x, y = np.reshape([place[:2] for place in places if place], (-1, 2)).T
-        axes.plot(x, y, marker, markersize=4.5, mfc=fill, mec=INK, mew=0.5, label=name)
+        axes.plot(x, y, marker, markersize=4.5, mfc=fill, mec=TEXT, mew=0.5, label=name)
     axes.set(xlim=extent[:2], ylim=extent[2:], aspect="equal")
 
 

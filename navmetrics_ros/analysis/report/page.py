@@ -15,10 +15,10 @@ from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.analysis.report import style, svg
 from navmetrics_ros.analysis.report.charts import charts_of
 from navmetrics_ros.analysis.report.content import Report
+from navmetrics_ros.analysis.report.drives import frame_of, group_by_map, load_drives, shared_routes
 from navmetrics_ros.analysis.report.outcomes import outcome
-from navmetrics_ros.analysis.report.scenes import frame_of, load_drives, load_scenes, shared_routes
+from navmetrics_ros.core.measures import MAIN, SR
 from navmetrics_ros.results.figures.estimate_text import value_text
-from navmetrics_ros.results.figures.measures import MEASURES, SR
 from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.settings import DEFAULTS, SPECS
@@ -30,7 +30,7 @@ _WORST_ROUTES = 5
 def render_page(report: Report) -> str:
     """The whole page."""
     drives = load_drives(report)
-    scenes = load_scenes(report, drives)
+    maps = group_by_map(report, drives)
     templates = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -39,7 +39,7 @@ def render_page(report: Report) -> str:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        svg=svg, style=style, wording=wording, outcome=outcome, frame_of=frame_of, measures=MEASURES
+        svg=svg, style=style, wording=wording, outcome=outcome, frame_of=frame_of, measures=MAIN
     )
     return templates.get_template("page.html").render(
         report=report,
@@ -47,9 +47,9 @@ def render_page(report: Report) -> str:
         total=sum(len(run.episodes) for run in report.runs),
         drives=drives,
         believed_ends=any(drive.believed_end for drive in drives),
-        scenes=scenes,
-        scene_of={drive: index for index, scene in enumerate(scenes) for drive in scene.drives},
-        routes=shared_routes(report, scenes),
+        maps=maps,
+        map_of={drive: index for index, on_map in enumerate(maps) for drive in on_map.drives},
+        routes=shared_routes(report, maps),
         charts=[
             (chart.title, svg.data_url(chart.render(["svg"])[0], "svg+xml"))
             for chart in charts_of(report)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-INK, MUTED, RULE = "#1c2530", "#5b6773", "#dfe3e8"
+TEXT, MUTED, RULE = "#1c2530", "#5b6773", "#dfe3e8"
 REFERENCE, GOAL, BELIEF = "#7b8794", "#009e73", "#8e44ad"
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
@@ -14,7 +14,7 @@ _HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\")
 
 
 @dataclass(frozen=True)
-class Look:
+class RunStyle:
     """One run's appearance."""
 
     colour: str
@@ -24,9 +24,9 @@ class Look:
     hatch: str
 
 
-def look(run: int) -> Look:
-    """The look of the run with this index."""
-    return Look(
+def run_style(run: int) -> RunStyle:
+    """The style of the run with this index."""
+    return RunStyle(
         _COLOURS[run % len(_COLOURS)],
         _DASHES[run % len(_DASHES)],
         _MARKERS[run % len(_MARKERS)],

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from PIL import Image
 
-from navmetrics_ros.analysis.report.scenes import Extent
+from navmetrics_ros.analysis.report.drives import Extent
 from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.drawing import map_picture
 from navmetrics_ros.maps.grid import Grid

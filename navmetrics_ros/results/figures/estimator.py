@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from operator import add, sub
 
+from navmetrics_ros.core.measures import Measure
 from navmetrics_ros.results.figures.counting import doubts_on
 from navmetrics_ros.results.figures.intervals import Interval, Spread, mean_interval
-from navmetrics_ros.results.figures.measures import Measure
 from navmetrics_ros.scoring.episode import Episode
 
 # Sums are whole numbers. Taking a route out of them and putting it back then loses nothing, and
@@ -81,6 +81,8 @@ class Estimator:
 
     def add(self, episode: Episode, route: int, weight: float = 1.0) -> None:
         """Count one episode of the route with this number."""
+        if self._measure.over and not self._measure.over(episode):
+            return
         value, size = self._measure.read(episode), round(weight * _WEIGHT_SCALE)
         if value is not None and is_known(value):
             self._known += 1

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from navmetrics_ros.results.figures.measures import Measure
+from navmetrics_ros.core.measures import Measure
 
 Interval = tuple[float, float]
 
@@ -58,10 +58,10 @@ def mean_interval(spread: Spread, episodes: int, measure: Measure) -> Interval:
     other measures are skewed by rare failures, and take Student's, corrected for that.
     """
     mean = spread.mean
-    if measure.share and measure.counted:
+    if measure.kind == "rate":
         count = _effective_count(spread, episodes)
         return wilson(mean * count, count)
-    if measure.signed:
+    if measure.kind == "signed":
         return _skewed(spread)
     unseen = _unseen_share(spread, episodes, measure)
     headroom = 1.0 - mean if measure.share else 1.0

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from enum import Enum
 
+from navmetrics_ros.core.measures import nav2_reached
 from navmetrics_ros.results.figures.counting import TRUE_POSES
-from navmetrics_ros.results.figures.measures import nav2_reached
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
+from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.results.figures.counting import TRUE_POSES, counts
 from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.measures import MEASURES
 from navmetrics_ros.results.figures.misses import Miss, miss_of
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
@@ -79,7 +79,7 @@ def about_sources(ne_sources: Mapping[str, int]) -> Iterator[str]:
 def about_unknown(figures: Mapping[str, Estimate]) -> Iterator[str]:
     """Which of the main figures are unknown in some episodes, and what is given instead."""
     ranges: dict[str, list[str]] = {}
-    for measure in MEASURES:
+    for measure in MAIN:
         found = figures[measure.key]
         where = f"{found.unknown:,} of {count_of(found.n + found.unknown, 'episode')}"
         if found.unknown and measure.share:

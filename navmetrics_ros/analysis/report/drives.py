@@ -64,7 +64,7 @@ class Drive:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class MapDrives:
     """The drives on one map, or those that have none."""
 
     grid: Grid | None
@@ -87,36 +87,36 @@ def load_drives(report: Report) -> list[Drive]:
     stride = math.ceil(sum(len(run.episodes) for run in report.runs) / MOST_EPISODES)
     read, drives = cache(load_paths), list[Drive]()
     for index, run in enumerate(report.runs):
-        rows = list(zip(run.homes, run.episodes, run.routes, strict=True))
-        for home, episode, route in rows[::stride]:
-            found = read(home).get(episode.episode_id)
+        rows = list(zip(run.found_in, run.episodes, run.routes, strict=True))
+        for folder, episode, route in rows[::stride]:
+            found = read(folder).get(episode.episode_id)
             geometry = (_tracks(found), found.reference) if found else ([], np.empty((0, 2)))
             names = group_name(episode, report.by), report.route_names[route]
             drives.append(Drive(len(drives) + 1, index, *names, episode, *geometry))
     return drives
 
 
-def load_scenes(report: Report, drives: Iterable[Drive]) -> list[Scene]:
+def group_by_map(report: Report, drives: Iterable[Drive]) -> list[MapDrives]:
     """The most used maps, then the drives whose map is missing or past `MOST_MAPS`."""
     by_map: dict[str | None, list[Drive]] = defaultdict(list)
     for drive in drives:
         if len(drive.points):
             by_map[drive.episode.map_id].append(drive)
-    scenes, rest = list[Scene](), list[Drive]()
+    maps, rest = list[MapDrives](), list[Drive]()
     for map_id, members in sorted(by_map.items(), key=lambda item: -len(item[1])):
-        wanted = map_id and len(scenes) < MOST_MAPS
+        wanted = map_id and len(maps) < MOST_MAPS
         if grid := _stored_map(report, str(map_id)) if wanted else None:
-            scenes.append(Scene(grid, members))
+            maps.append(MapDrives(grid, members))
         else:
             rest += members
-    return [*scenes, Scene(None, rest)] if rest else scenes
+    return [*maps, MapDrives(None, rest)] if rest else maps
 
 
-def shared_routes(report: Report, scenes: Iterable[Scene]) -> dict[str, list[Drive]]:
+def shared_routes(report: Report, maps: Iterable[MapDrives]) -> dict[str, list[Drive]]:
     """The drives of each route that was driven more than once, worst disagreement first."""
     worst = report.comparison.disagreements if report.comparison else ()
     routes: dict[str, list[Drive]] = {each.route: [] for each in worst}
-    for drive in sorted((d for scene in scenes for d in scene.drives), key=lambda d: d.number):
+    for drive in sorted((d for on_map in maps for d in on_map.drives), key=lambda d: d.number):
         routes.setdefault(drive.route, []).append(drive)
     return dict([item for item in routes.items() if len(item[1]) > 1][:MOST_ROUTES])
 

@@ -18,7 +18,7 @@ _EXCLUDE = "or exclude those episodes with `navmetrics annotate`"
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class CommonRules:
     """The rules that a set of episodes is brought to."""
 
     estimated_pose: bool
@@ -51,7 +51,7 @@ def has_truth(episodes: Sequence[Episode]) -> bool:
     return any(each.pose_source in TRUE_POSES and each.ne_m is not None for each in episodes)
 
 
-def find_yardstick(sides: Sequence[Sequence[Episode]], names: Sequence[str]) -> Yardstick:
+def find_common_rules(sides: Sequence[Sequence[Episode]], names: Sequence[str]) -> CommonRules:
     """The rules that suit these sides. A truth gives way only if a whole side has none.
 
     Raises NavmetricsError for a difference that the stored results cannot undo.
@@ -82,19 +82,19 @@ def find_yardstick(sides: Sequence[Sequence[Episode]], names: Sequence[str]) -> 
     geodesic = len(sources) > 1 or odometry_travel
     if geodesic and sources - {"geodesic"}:
         notes.append("l is the geodesic in every episode, since it was not found alike in all.")
-    return Yardstick(estimated_pose, odometry_travel, geodesic, tuple(notes))
+    return CommonRules(estimated_pose, odometry_travel, geodesic, tuple(notes))
 
 
-def about_unlike(episodes: Sequence[Episode], homes: Sequence[object]) -> list[str]:
+def about_unlike(episodes: Sequence[Episode], found_in: Sequence[object]) -> list[str]:
     """A warning when folders whose episodes are taken as they were scored were not scored alike."""
     folders: dict[object, list[Episode]] = {}
-    for home, episode in zip(homes, episodes, strict=True):
+    for folder, episode in zip(found_in, episodes, strict=True):
         if not episode.excluded:
-            folders.setdefault(home, []).append(episode)
+            folders.setdefault(folder, []).append(episode)
     if len(folders) < 2:
         return []
     try:
-        rules = find_yardstick(list(folders.values()), list(map(str, folders)))
+        rules = find_common_rules(list(folders.values()), list(map(str, folders)))
     except NavmetricsError as error:
         return [f"These figures are not like with like. {error}"]
     if not (rules.estimated_pose or rules.geodesic):
