@@ -4,8 +4,6 @@ from navmetrics_ros.errors import NavmetricsError
 
 MAX_INFLATION_WORK = 20_000_000_000
 """Cells of the map times the robot's radius in cells."""
-MAX_FREE_RUNS = 10_000_000
-"""Unbroken stretches of free cells along the map's rows."""
 MAX_TRIANGLES = 3_000_000
 """Triangles in the part of the map that one search enters."""
 MAX_SEARCH_STEPS = 8_000_000

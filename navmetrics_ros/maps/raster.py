@@ -15,21 +15,17 @@ Cell = tuple[int, int]
 
 def inflate(occupied: Mask, radius: float) -> Mask:
     """The cells whose centre is at most `radius` cells from an occupied cell's centre."""
-    rows, columns = occupied.shape
-    radius = min(radius, rows + columns)
+    from scipy import ndimage
+
+    radius = min(radius, sum(occupied.shape))
     if radius * occupied.size > MAX_INFLATION_WORK:
         raise SearchLimitError(f"{MAX_INFLATION_WORK:,} steps to widen the walls by robot_radius")
     squared = int(radius * radius + 1e-6)
+    # A disc is a union of rectangles. They take far less time and memory than a distance transform.
+    heights = {math.isqrt(squared - y * y): y for y in range(math.isqrt(squared) + 1)}
     inflated = np.zeros_like(occupied)
-    widened, width = occupied.copy(), 0
-    # The disc is a stack of rows that grow wider towards its middle.
-    for shift in range(min(math.isqrt(squared), rows - 1), -1, -1):
-        while width < min(math.isqrt(squared - shift * shift), columns - 1):
-            width += 1
-            widened[:, width:] |= occupied[:, :-width]
-            widened[:, :-width] |= occupied[:, width:]
-        inflated[shift:] |= widened[: rows - shift]
-        inflated[: rows - shift] |= widened[shift:]
+    for x, y in heights.items():
+        inflated |= ndimage.maximum_filter(occupied, (2 * y + 1, 2 * x + 1), mode="constant")
     return inflated
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from navmetrics_ros.arrays import Mask
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN
@@ -18,12 +18,25 @@ from navmetrics_ros.maps.raster import (
     inflate,
     nearest_free,
 )
-from navmetrics_ros.maps.regions import Regions
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.mesh import Mesh
 
 _PREPARED_TRIANGLES = 100_000
+
+
+class Regions:
+    """The areas of free cells joined side to side, so that a query without a route is quick."""
+
+    def __init__(self, free: Mask) -> None:
+        from scipy import ndimage
+
+        labels, count = ndimage.label(free)
+        self._labels = labels.astype(np.min_scalar_type(count))
+
+    def label(self, columns: ArrayLike, rows: ArrayLike) -> Any:
+        """The area of each cell; 0 for a blocked one."""
+        return self._labels[rows, columns]
 
 
 class FreeSpace:
@@ -49,7 +62,7 @@ class FreeSpace:
     @cached_property
     def regions(self) -> Regions:
         """Which free cells are connected."""
-        return Regions(self._framed)
+        return Regions(self.free)
 
     @cached_property
     def _mesh(self) -> Mesh:
