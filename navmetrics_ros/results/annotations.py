@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
+from navmetrics_ros.results.figures.counting import TRUE_POSES
 from navmetrics_ros.scoring.episode import Episode
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
-
-_TRUE_POSES = ("ground_truth", "scan", "measured")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def apply_annotation(episode: Episode, annotation: Annotation) -> Episode:
     if annotation.ne_m is not None:
         # A tape runs through free space, so it measures the geodesic too.
         changes.update(ne_m=annotation.ne_m, ne_geodesic_m=annotation.ne_m, pose_source="measured")
-        if episode.pose_source not in _TRUE_POSES and episode.ne_estimated_m is None:
+        if episode.pose_source not in TRUE_POSES and episode.ne_estimated_m is None:
             changes["ne_estimated_m"] = episode.ne_m
         flags -= {Flag.scan_undecided.name, Flag.scan_contradicts.name}
     if annotation.collisions is not None:

@@ -127,9 +127,7 @@ def share_track(
 ) -> bool:
     """Whether two episodes were in the same places for as long as both lasted."""
     shift_s = (new.start_time or 0.0) - (old.start_time or 0.0)
-    # The laser may have corrected either end.
-    rows = slice(1, -1) if "scan" in (new.pose_source, old.pose_source) else slice(None)
-    return old_driven is None or _tracks_agree(driven[rows], old_driven[rows], shift_s, tolerance_m)
+    return old_driven is None or _tracks_agree(driven, old_driven, shift_s, tolerance_m)
 
 
 def have_same_outline(one: Floats, other: Floats, tolerance_m: float) -> bool:
@@ -243,7 +241,8 @@ def _alike(one: Episode, other: Episode) -> bool:
 
 def _end(episode: Episode) -> Pose | None:
     """As far as the laser has no say in it, since a recording may lack the scans."""
-    return episode.final_estimated if episode.pose_source == "scan" else episode.final
+    believed = episode.final_estimated or episode.final
+    return episode.final if episode.pose_source == "ground_truth" else believed
 
 
 def _apart_m(one: Pose | None, other: Pose | None) -> float:

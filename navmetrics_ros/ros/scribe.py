@@ -75,7 +75,7 @@ class Scribe:
             pending = keep_pending(
                 self._folder.path, unscored(trip, self._settings), self._settings
             )
-        except OSError:  # A full disk is reported when the episode itself is saved.
+        except Exception:  # A full disk, say. It is reported when the episode itself is saved.
             pending = None
         self._submit(lambda: self._record(trip, pending))
 
@@ -112,15 +112,19 @@ class Scribe:
         return self._thread.submit(guarded)
 
     def _prepare(self, grid: Grid, planner_patience_s: float) -> None:
-        if self._planner and (self._settings.shortest_path == "nav2" or self._planner.is_running):
-            self._planner.offer_map(grid)
+        self._offer(grid)
         geodesic_for(grid, self._settings.radius_or_assumed_m).prepare()
         if self._planner and planner_patience_s:
             self._planner.wait_until_active(grid, planner_patience_s)
 
+    def _offer(self, grid: Grid) -> None:
+        if self._planner and (self._settings.shortest_path == "nav2" or self._planner.is_running):
+            self._planner.offer_map(grid)
+
     def _anticipate(self, trip: Trip) -> None:
         if trip.grid is not None:
-            self._prepare(trip.grid, 0.0)
+            self._offer(trip.grid)
+            geodesic_for(trip.grid, trip.episode.robot_radius, trip.keepout).prepare()
         self._answer(trip)
 
     def _answer(self, trip: Trip) -> PlannerAnswer | None:
@@ -128,10 +132,10 @@ class Scribe:
         name = trip.episode.episode_id
         if known or not self._planner or trip.grid is None or trip.stops is None:
             return known
-        if name == self._waited_for:
+        if name == self._waited_for or trip.keepout:  # The planner knows no keepout zones.
             return None
         started_s = time.monotonic()
-        answer = self._planner.ask(trip.grid, trip.stops)
+        answer = self._planner.ask(trip.grid, trip.stops, robot_radius=trip.episode.robot_radius)
         if answer:
             self.answers.notice([answer])
             self._outputs.answer(answer)

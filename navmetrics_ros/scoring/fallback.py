@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from navmetrics_ros.scoring.episode import Episode, Paths
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.metrics import rescore
 from navmetrics_ros.scoring.observations import PlannerAnswer
+from navmetrics_ros.scoring.scan_check import checked
 from navmetrics_ros.scoring.scorer import Scored, score
 from navmetrics_ros.scoring.trip import Trip
 from navmetrics_ros.settings import Settings
@@ -45,6 +47,8 @@ def score_or_keep(
             trip.episode.episode_id,
             error,
         )
+        with suppress(Exception):
+            trip = replace(checked(trip), scans=None)
         return unscored(trip, settings)
     return scored
 
@@ -53,8 +57,8 @@ def unscored(trip: Trip, settings: Settings) -> Scored:
     """The trip's measurements and what follows from them alone, flagged `scoring_failed`."""
     fields = {name: value for name, value in vars(trip.episode).items() if _is_storable(value)}
     rules: dict[str, Any] = {name: getattr(settings, name) for name in _MEASURED_AGAINST}
-    rules["robot_radius"] = settings.radius_or_assumed_m
-    rules["flags"] = tuple(sorted({*trip.episode.flags, Flag.scoring_failed.name}))
+    unchecked = [Flag.scan_undecided.name] if trip.scans else []
+    rules["flags"] = tuple(sorted({*trip.episode.flags, *unchecked, Flag.scoring_failed.name}))
     try:
         episode = rescore(Episode(**fields | rules))
     except Exception:  # The fault lies in the scores themselves, so none is given.

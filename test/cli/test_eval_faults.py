@@ -7,7 +7,7 @@ from pytest import approx
 
 from navmetrics_ros import custom_metrics, load_results
 from navmetrics_ros.results.reading import load_paths
-from navmetrics_ros.scoring import scorer
+from navmetrics_ros.scoring import evaluator, scorer
 from support.cli import navmetrics, refusal
 from support.scenario import Scenario
 
@@ -48,7 +48,7 @@ def test_a_fault_in_scoring_keeps_the_measurements_and_sets_the_exit_code(bag, m
     with monkeypatch.context() as patch:
         patch.setattr(scorer, "rescore", rescore)
         for _ in range(2):
-            assert "struck 1 episode" in refusal("eval", bag, "--out", "out")
+            assert "struck 1 episode" in refusal("eval", bag, "--out", "out", "--robot-radius", 0.1)
     episodes = load_results("out")
     assert ["scoring_failed" in each.flags for each in episodes] == [False, True, False]
     assert (episodes[1].path_length_m, episodes[1].success, episodes[1].spl) == (
@@ -56,5 +56,19 @@ def test_a_fault_in_scoring_keeps_the_measurements_and_sets_the_exit_code(bag, m
         True,
         None,
     )
+    assert episodes[1].robot_radius == 0.1
     assert navmetrics("eval", bag, "--out", "out", "--rescore").exit_code == 0
     assert load_results("out")[1].spl == approx(1)
+
+
+def test_a_fault_in_measuring_sets_the_exit_code_too(bag, monkeypatch):
+    monkeypatch.setattr(evaluator, "measure_trip", None)
+    assert "struck 3 episodes" in refusal("eval", bag, "--out", "out")
+    assert [each.nav2_status for each in load_results("out")] == ["succeeded"] * 3
+
+
+def test_a_rescore_that_fails_keeps_the_scores_that_are_there(bag, monkeypatch):
+    before = with_metrics(bag)
+    monkeypatch.setattr(scorer, "choose", None)
+    assert "keeps its stored episodes" in refusal("eval", bag, "--out", "out", "--rescore")
+    assert load_results("out") == before
