@@ -152,7 +152,7 @@ class _Recording:
         return self._answers.drain().messages
 
     def _warn(self, found: Survey) -> None:
-        settings = self._settings
+        settings = found.settings
         for message in wrong_types(found.topics, settings, settings.namespace):
             self._say(logging.WARNING, message)
         for source in self.published:

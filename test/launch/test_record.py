@@ -77,7 +77,8 @@ def test_latched_and_late_topics_and_the_last_answer_are_kept(ros, spawn, tmp_pa
     bag, node = tmp_path / "bag", ros.node
     node.create_publisher(OccupancyGrid, "/map", latched(1)).publish(OccupancyGrid())
     node.create_publisher(Image, "/crash_cam/image", latched(1)).publish(Image())
-    node.create_publisher(Odometry, "/r2/odom", 1)
+    for name in ("/odom", "/r2/odom"):
+        node.create_publisher(Odometry, name, 1)
     node.create_subscription(GoalStatusArray, "/navigate_through_poses/_action/status", print, 1)
     answers = node.create_publisher(String, "/navmetrics/reference", 10)
     child = start(spawn, bag)
@@ -102,7 +103,7 @@ def test_latched_and_late_topics_and_the_last_answer_are_kept(ros, spawn, tmp_pa
 
     counts = message_counts(bag)
     assert counts.pop("/base/left_bumper") >= 10
-    counts.pop("/rosout")
+    del counts["/rosout"], counts["/odom"]
     assert counts == {"/map": 1, "/navigate_to_pose/_action/status": 50, "/navmetrics/reference": 1}
     assert list(tmp_path.iterdir()) == [bag]
     *_, before, last = read(bag)
