@@ -44,7 +44,7 @@ class EvaluatorLink:
     def connect(self) -> Settings:
         """Wait until one evaluator is listening, and ask it for its settings."""
         station = self._station
-        if not station.wait(self._is_listening, station.meeting_s):
+        if not station.meet(self._is_listening, self._topic):
             raise NavmetricsError(self._why_unheard())
         self.process = Peer(station, self._topic)
         client = station.node.create_client(GetParameters, f"{self._node_name}/get_parameters")

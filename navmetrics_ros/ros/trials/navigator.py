@@ -49,20 +49,18 @@ class Navigator:
     def connect(self) -> None:
         """Wait for the action server."""
         station, clients = self._station, (self._send, self._result, self._cancel)
-
-        def is_served() -> bool:
-            is_ready = all(client.service_is_ready() for client in clients)
-            return is_ready and bool(station.publishers(self.status_topic))
-
-        if not station.wait(is_served, station.meeting_s):
-            raise NavmetricsError(
-                f"Nothing serves the action {self.name}. Start Nav2, or check --namespace."
-            )
+        is_served = station.meet(
+            lambda: all(client.service_is_ready() for client in clients), self.status_topic
+        )
         self.server = Peer(station, self.status_topic)
         if len(self.server.identities) > 1:
             raise NavmetricsError(
                 f"Several servers offer {self.name}, and a goal would go to them all. Stop all "
                 "but one, or give each robot its own namespace or ROS_DOMAIN_ID."
+            )
+        if not is_served:
+            raise NavmetricsError(
+                f"Nothing serves the action {self.name}. Start Nav2, or check --namespace."
             )
 
     @property

@@ -19,6 +19,8 @@ from navmetrics_ros.ros.server_watch import STALL_S
 
 _TICK_S = 0.05
 _DISCOVERY_S = 10.0
+_LEASE_S = 25.0
+"""A Discovery Server tells newcomers of a process for 20 s after it was killed."""
 
 
 class SignalError(Exception):
@@ -85,6 +87,16 @@ class Station:
             self._woke_s = self._spun_s - awake_s
             for poll in self.pollers:
                 poll()
+
+    def meet(self, is_ready: Callable[[], bool], topic: str) -> bool:
+        """Whether the one process that publishes the topic became ready in time."""
+
+        def is_met() -> bool:
+            return len(self.publishers(topic)) == 1 and is_ready()
+
+        return self.wait(is_met, self.meeting_s) or (
+            len(self.publishers(topic)) > 1 and self.wait(is_met, _LEASE_S)
+        )
 
     def pause(self, duration_s: float, *, urgent: bool = False) -> None:
         """Listen for a while."""
