@@ -103,7 +103,7 @@ class LiveLoop:
         poses = intake.count("odom") or intake.count("tf")
         is_gone = self._watch.is_gone(Look(time.time(), episode, servers, statuses, poses))
         if episode is not None:
-            session.unheard = episode if self._watch.out_of_contact else None
+            session.unheard[episode] = self._watch.out_of_contact
         # A status that has yet to settle may start another episode.
         if is_gone and not intake.is_urgent and session.evaluator.due is None:
             self._feed()

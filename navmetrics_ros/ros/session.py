@@ -33,8 +33,8 @@ class Session:
     ) -> None:
         self.evaluator = Evaluator(settings, grid=grid)
         self.episodes = 0
-        self.unheard: int | None = None
-        """The start of an episode whose server vanished while we were out of contact."""
+        self.unheard: dict[int, bool] = {}
+        """By an episode's start, whether its server vanished while we were out of contact."""
         self._scribe, self._outputs, self._attribute = scribe, outputs, attribute
         self._planner_patience_s = planner_patience_s
         self._has_map = False
@@ -73,7 +73,7 @@ class Session:
             self._scribe.prepare(grid, planner_patience_s=self._planner_patience_s)
         for trip in trips:
             self.episodes += 1
-            unheard = trip.start_arrival == self.unheard and not trip.episode.nav2_status
+            unheard = self.unheard.pop(trip.start_arrival, False) and not trip.episode.nav2_status
             self._scribe.record(self._attribute(_cut_off(trip) if unheard else trip))
 
 

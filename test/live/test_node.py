@@ -117,7 +117,7 @@ def test_ctrl_c_interrupts_and_a_restart_continues_the_folder(ros, spawn, out):
     node.wait_for_log("Episode 2")
     node.kill()
     assert [(e.end_reason, e.ne_m) for e in load_results(out)] == [
-        ("interrupted", approx(2)),
+        ("interrupted", None),
         ("succeeded", approx(0)),
     ]
 
@@ -164,6 +164,7 @@ def test_services_labels_and_pictures(ros, spawn, out):
     assert robot.call("mark_takeover").success
     assert change("labels", ["planner=b"])
     assert not change("timeout", 5.0)
+    robot.keep(1)
     assert robot.call("end_episode").success
     (first,) = published.wait(1)
     assert (first["end_reason"], first["ne_m"], first["takeovers"]) == ("stopped", approx(2), 1)

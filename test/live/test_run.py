@@ -324,6 +324,7 @@ def test_the_robot_is_stopped_when_the_evaluator_or_the_odometry_stops(lab, robo
     robot.powered = False
     exits_with(runner, 2, "odometry has stopped")
     assert robot.endings == ["canceled", "canceled"]
+    wait_until(lambda: len(lab.record()) == 2)
     assert lab.record() == [("a", "1", "1", "interrupted"), ("a", "1", "2", "canceled")]
 
 

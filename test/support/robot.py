@@ -26,6 +26,11 @@ class LiveRobot(Scenario):
         time.sleep(0.0005)
         return self
 
+    def drive(self, x, y, **options):
+        """The first pose after a goal shows the robot still at rest, however late it comes."""
+        self.tick()
+        return super().drive(x, y, **options)
+
     def keep(self, seconds, *, until=lambda: False):
         """Stand and send odometry in real time, and say whether `until` came true."""
         deadline_s = time.monotonic() + seconds
