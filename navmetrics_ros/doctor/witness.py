@@ -17,8 +17,9 @@ from navmetrics_ros.doctor.facts import FrameFacts, Heard, Link, OdometryFacts
 from navmetrics_ros.doctor.streams import Stream
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.scoring.ended_spans import Witnesses
 from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.evaluator import Evaluator, Witnesses
+from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.frame_names import clock_rank
 from navmetrics_ros.scoring.handover import Rank

@@ -11,13 +11,14 @@ from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring import rigid
 from navmetrics_ros.scoring.borders import Border
+from navmetrics_ros.scoring.conditions import Conditions
 from navmetrics_ros.scoring.history import History
 from navmetrics_ros.scoring.laser import View, beam_ends
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.motion import Motion
 from navmetrics_ros.scoring.observations import Scans
 from navmetrics_ros.scoring.series import NEVER, SECOND
-from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.span import Span
 from navmetrics_ros.scoring.window import Window
 
 _WITHIN_S, _WITHIN_M = 3.0, 0.5
@@ -38,10 +39,12 @@ class BorderScans:
     end: View | None
 
 
-def border_scans(span: Span, scene: Scene, locator: Locator, motion: Motion) -> BorderScans | None:
+def border_scans(
+    span: Span, conditions: Conditions, locator: Locator, motion: Motion
+) -> BorderScans | None:
     """None if there is nothing to check: no laser, no map, no pose on it, or ground truth."""
     assert span.end is not None
-    history, window = scene.history, locator.window
+    history, window = conditions.history, locator.window
     if history.scans.first_arrival > window.until or locator.frame != locator.map_frame:
         return None
     if span.grid is None or motion.samples is None or motion.believed is None:
@@ -50,7 +53,10 @@ def border_scans(span: Span, scene: Scene, locator: Locator, motion: Motion) -> 
         return None
     views = []
     # A map that SLAM is still making may not have reached the goal when the episode began.
-    for border, row, grid in (span.start, 0, span.grid), (span.end, -1, scene.grid or span.grid):
+    for border, row, grid in (
+        (span.start, 0, span.grid),
+        (span.end, -1, conditions.grid or span.grid),
+    ):
         first, last = _window(history, border)
         scans = history.scans.between(max(first, window.since), min(last, window.until))
         time_s, belief = float(motion.samples.elapsed_s[row]), motion.believed[[row]]

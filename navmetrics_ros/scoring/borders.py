@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmetrics_ros.scoring.history import SETTLE
+from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.series import SECOND
 from navmetrics_ros.scoring.track import GAP_S, Track
 
@@ -53,6 +53,53 @@ class Moment:
     def is_exact(self) -> bool:
         """Whether a duration may be taken from it."""
         return self.latest_s - self.earliest_s <= GAP_S
+
+
+def start_border(history: History, arrival: int, stamp_s: float = 0.0) -> Border:
+    """At the pose that bears the event's stamp, if there is one, else at its arrival."""
+    since = history.look_back(arrival)
+    for reset in history.resets.between(since, arrival):
+        since = reset.arrival
+    track = history.clock.between(since, arrival + SETTLE)
+    if len(track) and track.arrivals[0] <= arrival and stamp_s:
+        row = int(track.index_at(arrival))
+        early_s = track.stamps_s[row] - stamp_s
+        off_s = np.abs(track.elapsed_s - (track.elapsed_s[row] - early_s))
+        nearest = int(off_s.argmin())
+        if abs(early_s) <= USABLE_STAMP_S and off_s[nearest] <= FRESH / SECOND:
+            pose = int(track.arrivals[nearest])
+            return Border(pose if nearest < row else arrival, pose, stamp_s)
+    return Border(arrival, arrival, stamp_s)
+
+
+def at_its_stamp(history: History, border: Border) -> Border:
+    """A border of which the news came late, moved back to the pose that bears its stamp."""
+    if border.after is None or not border.stamp_s:
+        return border
+    since = max(border.after, history.look_back(border.arrival))
+    track = history.clock.between(since, border.arrival, previous=True)
+    off_s = np.abs(track.stamps_s - border.stamp_s)
+    if not len(track) or off_s.min() > FRESH / SECOND:
+        return border
+    arrival = int(track.arrivals[off_s.argmin()])
+    return Border(arrival, arrival)
+
+
+def deadline(history: History, start: Border, timeout_s: float, until: int) -> Border | None:
+    """Where an episode reached the timeout, if it did by then."""
+    track = history.clock.between(start.pose, until, previous=True)
+    if not len(track):
+        return None
+    limit_s = moment_of(Border(start.pose, start.pose), track[:2]).time_s + timeout_s
+    if track.elapsed_s[-1] < limit_s - 1e-6:
+        return None
+    reached = track.elapsed_s.searchsorted(limit_s - 1e-6)
+    within = reached if track.elapsed_s[reached] <= limit_s + 1e-6 else reached - 1
+    steps = slice(max(within, 0), reached + 1)
+    late = np.interp(
+        limit_s, track.elapsed_s[steps], track.arrivals[steps] - track.arrivals[within]
+    )
+    return Border(int(track.arrivals[reached]), int(track.arrivals[within]) + int(late))
 
 
 def moment_of(border: Border, clock: Track) -> Moment:

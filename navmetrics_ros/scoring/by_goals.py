@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from navmetrics_ros.scoring import rigid
-from navmetrics_ros.scoring.borders import Border
+from navmetrics_ros.scoring.borders import Border, deadline, start_border
 from navmetrics_ros.scoring.clock import ClockReset
+from navmetrics_ros.scoring.conditions import Conditions
+from navmetrics_ros.scoring.endings import has_arrived, is_stranded
 from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import (
     PLAN_REACH_M,
     apart_m,
-    error_m,
-    find_target,
     goal_of_plan,
     own_plans,
     place,
@@ -25,7 +22,7 @@ from navmetrics_ros.scoring.goals import (
 from navmetrics_ros.scoring.history import SETTLE
 from navmetrics_ros.scoring.observations import Command, Goal, Plan, Pose, Remark
 from navmetrics_ros.scoring.rest import RestWatch
-from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.span import Span
 from navmetrics_ros.scoring.teleports import Teleport, teleports
 from navmetrics_ros.scoring.travel import measure_travel
 
@@ -37,9 +34,6 @@ _PAUSE_S = 5.0
 _MOVED_AWAY_M = 0.5
 _HINDSIGHT_S = 2.5
 """By then the motion after a step has shown whether it was a jump."""
-_STRANDED_S = 4.0
-_STRANDED_M = 0.15
-_STRANDED_RAD = 1.0
 
 
 @dataclass
@@ -57,11 +51,11 @@ class _Request:
 class GoalEpisodes:
     """Opens an episode at each new goal, and closes it when the robot has come to rest."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, conditions: Conditions) -> None:
+        self._conditions, self._history = conditions, conditions.history
         self.current: Span | None = None
         """The episode that is running."""
-        self._watch = RestWatch(scene.history.clock, 0)
+        self._watch = RestWatch(conditions.history.clock, 0)
         self._request: _Request | None = None
         self._checked_rest_s = 0.0
         self._last_goal = self._searched = 0
@@ -77,10 +71,10 @@ class GoalEpisodes:
     def advance(self, until: int) -> list[Span]:
         """Apply rests and the timeout, and hand over the episodes that are complete by then."""
         while span := self.current:
-            deadline = self._scene.deadline(span, until)
-            steps = self._watch.steps(deadline.pose if deadline else until)
+            limit = deadline(self._history, span.start, self._conditions.settings.timeout, until)
+            steps = self._watch.steps(limit.pose if limit else until)
             rest = next((at for at in steps if self._has_stopped(span, at)), None)
-            end = deadline if rest is None else Border(rest, rest)
+            end = limit if rest is None else Border(rest, rest)
             if end is None:
                 break
             if not self._split(end.arrival):
@@ -109,29 +103,28 @@ class GoalEpisodes:
         if not (span := self.current):
             return
         is_given, rest_s = "given" in span.goals, self._watch.rest_s
-        stopped = rest_s >= _ARRIVED_REST_S or self._is_stranded(span, arrival)
+        stopped = rest_s >= _ARRIVED_REST_S or is_stranded(self._history, span, arrival)
         if rest_s >= _BRIEF_REST_S:
-            stopped = stopped or is_given or self._has_arrived(span, arrival)
+            stopped = stopped or is_given or has_arrived(self._conditions, span, arrival)
         if not stopped and not is_given:
-            span.flags.add(Flag.cut_off)
+            self.current = span.flagged(Flag.cut_off)
         # The goal that is given spans the poses, whatever else goes on after them.
-        last = int(
-            self._scene.history.clock.between(arrival, arrival, previous=True).arrivals.max(
-                initial=0
-            )
-        )
+        newest = self._history.clock.between(arrival, arrival, previous=True)
+        last = int(newest.arrivals.max(initial=0))
         self._close(Border(arrival, last), "stopped" if stopped else "interrupted")
 
     def give_way(self, event: object, arrival: int) -> None:
         """A navigator has spoken. A goal that has only just come is now in its hands."""
-        span, history = self.current, self._scene.history
+        span, history = self.current, self._history
         if span and isinstance(event, Remark):
             # The recording began too late for the line that gave the goal.
             if "plan" in span.goals and history.is_beginning(span.start.arrival):
-                span.flags.add(Flag.start_missed)
+                span = span.flagged(Flag.start_missed)
             verdict: EndReason = "aborted" if event.what == "failed" else event.what  # type: ignore[assignment]
-            self._close(Border(arrival, arrival, event.stamp_s), verdict)
-            span.nav2_status, span.rest_s = verdict, 0.0
+            self._ended.append(
+                span.ended(Border(arrival, arrival, event.stamp_s), verdict, verdict)
+            )
+            self.current = None
         elif span and history.clock.heard_s(span.start.arrival, arrival) <= _PAUSE_S:
             self.current = None
         else:
@@ -140,19 +133,21 @@ class GoalEpisodes:
     def _on_plan(self, plan: Plan) -> None:
         if self.current and "plan" not in self.current.goals:
             return
-        is_announced = self._scene.history.goals.between(plan.arrival, plan.arrival + SETTLE)
-        if not is_announced and own_plans([plan], self._scene.locator(plan.arrival, plan.arrival)):
+        is_announced = self._history.goals.between(plan.arrival, plan.arrival + SETTLE)
+        if not is_announced and own_plans(
+            [plan], self._conditions.locator(plan.arrival, plan.arrival)
+        ):
             self._on_goal(goal_of_plan(plan))
 
     def _on_goal(self, goal: Goal) -> None:
-        history = self._scene.history
+        history = self._history
         now_s = history.clock.elapsed_at(goal.arrival)
         self._nav2_logs_goals |= goal.source == "rosout"
         request, span = self._request, self.current
         if request and span and goal.source not in (request.goal.source, "plan"):
             started_s = history.clock.elapsed_at(span.start.arrival)
             if now_s - started_s <= _ECHO_S and goal.source not in span.goals:
-                span.goals[goal.source] = goal
+                self.current = span.told(goal)
                 return
         if request and self._is_repeat(goal, request):
             gap_s, request.heard_s = now_s - request.heard_s, now_s
@@ -164,7 +159,7 @@ class GoalEpisodes:
                 self._split(goal.arrival, is_final=False)
             if span or not self._is_new_attempt(goal, request, resumed=resumed):
                 return
-        start = self._scene.start_border(goal.arrival)
+        start = start_border(self._history, goal.arrival)
         self._split_all(goal.arrival)
         self._close_for_next(start)
         self._open(goal, start)
@@ -181,7 +176,7 @@ class GoalEpisodes:
 
         Any goal that has come since, which can only be the same one, starts the next.
         """
-        span, request, history = self.current, self._request, self._scene.history
+        span, request, history = self.current, self._request, self._history
         teleport = self._teleport(span, arrival, is_final) if span else None
         if teleport is None or span is None or request is None:
             return False
@@ -202,7 +197,7 @@ class GoalEpisodes:
         return True
 
     def _teleport(self, span: Span, arrival: int, is_final: bool) -> Teleport | None:
-        elapsed_at = self._scene.history.clock.elapsed_at
+        elapsed_at = self._history.clock.elapsed_at
         start_s, now_s = elapsed_at(span.start.pose), elapsed_at(arrival)
         if "given" in span.goals or not (is_final or now_s - self._searched_s > _HINDSIGHT_S):
             return None
@@ -210,7 +205,7 @@ class GoalEpisodes:
         since = span.start.arrival if is_final else max(span.start.arrival, self._searched)
         self._searched, self._searched_s = arrival, now_s
         found = teleports(
-            self._scene.locator(since, arrival), start_s, now_s - _HINDSIGHT_S * (not is_final)
+            self._conditions.locator(since, arrival), start_s, now_s - _HINDSIGHT_S * (not is_final)
         )
         return next((each for each in found if not each.opens(start_s)), None)
 
@@ -222,7 +217,11 @@ class GoalEpisodes:
             poses = known.poses if goal.frame == known.frame else request.placed
             return bool(poses) and apart_m(goal.poses[-1], poses[-1]) <= PLAN_REACH_M
         as_told = goal.frame in ("", known.frame) and same_poses(goal.poses[-1:], known.poses[-1:])
-        if as_told and goal.frame in ("", self._scene.map_frame, self._scene.settings.odom_frame):
+        if as_told and goal.frame in (
+            "",
+            self._conditions.map_frame,
+            self._conditions.settings.odom_frame,
+        ):
             return True
         placed = self._placed(goal)
         return same_poses(placed, request.placed) if placed and request.placed else as_told
@@ -234,11 +233,11 @@ class GoalEpisodes:
         request.left_at = here
         if here is None or not request.placed:
             return resumed
-        if apart_m(here, request.placed[-1]) < self._scene.settings.success_radius:
+        if apart_m(here, request.placed[-1]) < self._conditions.settings.success_radius:
             return False
         if resumed or before is None or apart_m(here, before) <= _MOVED_AWAY_M:
             return resumed
-        locator = self._scene.locator(goal.arrival, goal.arrival)
+        locator = self._conditions.locator(goal.arrival, goal.arrival)
         now_s = locator.window.time_at(goal.arrival)
         since_s = now_s - min(request.period_s, _PAUSE_S)
         own = locator.odometry.track()
@@ -247,25 +246,21 @@ class GoalEpisodes:
         return apart_m(here, before) > _MOVED_AWAY_M + driven_m
 
     def _open(self, goal: Goal, start: Border) -> None:
-        self.current = span = self._scene.open_span(start)
-        span.goals[goal.source], span.identity = goal, str(start.arrival)
-        heard_s = self._scene.history.clock.elapsed_at(start.arrival)
+        span = self._conditions.open_span(start).told(goal)
+        self.current = replace(span, identity=str(start.arrival))
+        heard_s = self._history.clock.elapsed_at(start.arrival)
         self._request = _Request(goal, self._placed(goal), heard_s)
-        self._watch = RestWatch(self._scene.history.clock, start.pose)
+        self._watch = RestWatch(self._history.clock, start.pose)
         self._checked_rest_s = 0.0
 
     def _on_reset(self, arrival: int) -> None:
-        span, request, elapsed_at = (
-            self.current,
-            self._request,
-            self._scene.history.clock.elapsed_at,
-        )
+        span, request, elapsed_at = self.current, self._request, self._history.clock.elapsed_at
         self._request = None
         if span and request:
             if elapsed_at(arrival) - elapsed_at(span.start.arrival) <= _BRIEF_REST_S:
                 self._open(request.goal, Border(arrival, arrival))
                 return
-            span.flags.add(Flag.clock_jump)
+            self.current = span.flagged(Flag.clock_jump)
             self._close(Border(arrival - 1, arrival - 1), "interrupted")
         if request and request.goal.source == "given":
             self._open(replace(request.goal, arrival=arrival), Border(arrival, arrival))
@@ -276,40 +271,20 @@ class GoalEpisodes:
         rest_s = self._watch.rest_s + 1e-6
         if "given" in span.goals:
             return False
-        if rest_s >= self._scene.settings.rest_timeout:
+        if rest_s >= self._conditions.settings.rest_timeout:
             return True
         # Localisation may still move a robot at rest into the radius, so look once a second.
         if rest_s < _ARRIVED_REST_S or self._checked_rest_s <= rest_s < self._checked_rest_s + 1:
             self._checked_rest_s *= rest_s >= _ARRIVED_REST_S
             return False
         self._checked_rest_s = rest_s
-        return self._has_arrived(span, arrival)
-
-    def _has_arrived(self, span: Span, arrival: int) -> bool:
-        history, locator = self._scene.history, self._scene.locator(span.start.arrival, arrival)
-        plans = own_plans(history.plans.between(span.start.arrival, arrival)[-3:], locator)
-        so_far = replace(span, end=Border(arrival, arrival))
-        target = find_target(so_far, plans[-1:], locator, history)
-        poses = locator.best(np.array([locator.window.time_at(arrival)]))
-        if poses is None or not target.poses:
-            return False
-        ne_m = error_m(poses[0].tolist(), target.poses[-1], target.height_m)
-        return ne_m < self._scene.settings.success_radius
-
-    def _is_stranded(self, span: Span, arrival: int) -> bool:
-        """Whether the robot has got nowhere of late, though it may be rocking or pushing."""
-        track = self._scene.history.clock.between(span.start.pose, arrival)
-        if not len(track) or np.ptp(track.elapsed_s) < _STRANDED_S:
-            return False
-        poses = track.poses[track.elapsed_s >= track.elapsed_s[-1] - _STRANDED_S]
-        turned_rad = np.ptp(np.unwrap(rigid.yaws(poses)))
-        return bool(np.ptp(poses[:, :2], axis=0).max() < _STRANDED_M and turned_rad < _STRANDED_RAD)
+        return has_arrived(self._conditions, span, arrival)
 
     def _position(self, arrival: int) -> Pose | None:
-        return self._scene.locator(arrival, arrival).position(arrival)
+        return self._conditions.locator(arrival, arrival).position(arrival)
 
     def _placed(self, goal: Goal) -> tuple[Pose, ...]:
-        locator = self._scene.locator(goal.arrival, goal.arrival)
+        locator = self._conditions.locator(goal.arrival, goal.arrival)
         placed = place(goal.poses[-1], goal.frame or locator.frame, goal.arrival, locator)
         return (placed,) if placed else ()
 
@@ -317,9 +292,7 @@ class GoalEpisodes:
         span, self.current = self.current, None
         if span is None:
             return
-        span.end = replace(end, pose=max(end.pose, span.start.pose))
-        span.end_reason = reason
-        span.rest_s = self._watch.rest_s if reason != "timeout" else 0.0
         if self._request:
             self._request.left_at = self._position(end.pose)
-        self._ended.append(span)
+        rest_s = self._watch.rest_s if reason != "timeout" else 0.0
+        self._ended.append(replace(span.ended(end, reason), rest_s=rest_s))

@@ -3,47 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from navmetrics_ros.scoring.borders import Border
+from navmetrics_ros.scoring.borders import Border, at_its_stamp, deadline, start_border
 from navmetrics_ros.scoring.clock import ClockReset
-from navmetrics_ros.scoring.continuation import Continuations
+from navmetrics_ros.scoring.conditions import Conditions
+from navmetrics_ros.scoring.continuation import Attempt, Continuations
+from navmetrics_ros.scoring.endings import as_logged, last_sign_of_life
 from navmetrics_ros.scoring.episode import EndReason
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goal_book import GoalBook
 from navmetrics_ros.scoring.goals import goal_of_plan
 from navmetrics_ros.scoring.history import SETTLE
-from navmetrics_ros.scoring.logged_status import ENDINGS, LOGGED
+from navmetrics_ros.scoring.logged_status import LOGGED
 from navmetrics_ros.scoring.observations import ACTIVE, Action, Command, GoalState, Status
-from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.span import Span
 
 _VERDICTS: dict[int, EndReason] = {4: "succeeded", 5: "canceled", 6: "aborted"}
 
 _AT_ONCE_S = 0.5
-_FEEDBACK_SILENCE_S = 5.0
-_FEEDBACK_STREAM = 20
-
-
-@dataclass
-class _Attempt:
-    """An action goal that has not ended. Its span may have, by timeout for example."""
-
-    goal_id: str
-    stamp_s: float
-    listed: int
-    span: Span
-    outdated: bool = False
-    """The clock was reset under it."""
 
 
 class StatusEpisodes:
     """Follows the goal that Nav2 is executing, and those that wait to preempt it."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._book = scene, GoalBook(scene.history)
-        self._running: _Attempt | None = None
-        self._waiting: list[_Attempt] = []
-        self._ended = Continuations(scene)
+    def __init__(self, conditions: Conditions) -> None:
+        self._conditions, self._book = conditions, GoalBook(conditions.history)
+        self._history = conditions.history
+        self._running: Attempt | None = None
+        self._waiting: list[Attempt] = []
+        self._ended = Continuations(conditions)
         self._last: Status | None = None
         self._seen: Counter[str] = Counter()
         self._listed: dict[Action, Status] = {}
@@ -63,8 +52,10 @@ class StatusEpisodes:
     def advance(self, until: int) -> list[Span]:
         """Apply the timeout, and hand over the episodes that are complete by then."""
         done = self._ended.release(until)
-        if self.current and (deadline := self._scene.deadline(self.current, until)):
-            self._cut_short(self.current, deadline, "timeout")
+        if self._running and (span := self.current):
+            timeout_s = self._conditions.settings.timeout
+            if end := deadline(self._history, span.start, timeout_s, until):
+                self._cut_short(self._running, end, "timeout")
         return done + self._ended.release(until)
 
     def handle(self, event: object) -> None:
@@ -78,11 +69,8 @@ class StatusEpisodes:
 
     def finish(self, arrival: int) -> None:
         """The data has ended."""
-        if self.current:
-            span = self.current
-            self._cut_short(span, Border(arrival, arrival), "interrupted")
-            if Flag.server_lost not in span.flags:
-                span.flags.add(Flag.cut_off)
+        if self._running and self.current:
+            self._cut_short(self._running, Border(arrival, arrival), "interrupted", Flag.cut_off)
         self._running, self._waiting = None, []
 
     def _on_status(self, status: Status) -> None:
@@ -121,7 +109,7 @@ class StatusEpisodes:
                 status.active or status.goals, key=lambda g: abs(g.stamp_s - running.stamp_s)
             )
             running.goal_id, running.stamp_s = goal.goal_id, goal.stamp_s
-            self._name(running.span, goal)
+            running.span = self._named(running.span, goal)
 
     def _catch_up(self, status: Status) -> None:
         """Nav2 keeps only its newest array, so a dropout can hide all of a goal but its verdict.
@@ -138,48 +126,43 @@ class StatusEpisodes:
             if goal.status in _VERDICTS
             and not (goal.goal_id in known or goal.goal_id in self._seen)
         ]
-        running = self._running
-        codes = {goal.goal_id: goal.status for goal in status.goals}
-        if not missed or (
-            running
-            and running.span.action == status.action
-            and codes.get(running.goal_id) not in _VERDICTS
-        ):
-            return
-        late = Border(status.arrival, status.arrival, after=before.arrival)
-        if running and running.span.action == status.action:
-            self._running, verdict = None, _VERDICTS[codes[running.goal_id]]
+        late, running = Border(status.arrival, status.arrival, after=before.arrival), self._running
+        if missed and running and running.span.action == status.action:
+            code = next((g.status for g in status.goals if g.goal_id == running.goal_id), 0)
+            if code not in _VERDICTS:
+                return
+            self._running = None
             if not running.span.end:
-                self._close(running.span, late, verdict, nav2_status=verdict)
-        elif self.current:
-            return
-        for goal in missed:
-            span = self._scene.open_span(
-                self._scene.at_its_stamp(replace(late, stamp_s=goal.stamp_s))
-            )
-            span.action = status.action
-            self._name(span, goal)
-            self._close(span, late, _VERDICTS[goal.status], nav2_status=_VERDICTS[goal.status])
+                self._close(running, late, _VERDICTS[code], _VERDICTS[code])
+        for goal in [] if self.current else missed:
+            start = at_its_stamp(self._history, replace(late, stamp_s=goal.stamp_s))
+            verdict = _VERDICTS[goal.status]
+            self._close(self._attempt(goal, status, start), late, verdict, verdict)
 
-    def _name(self, span: Span, goal: GoalState) -> None:
+    def _named(self, span: Span, goal: GoalState) -> Span:
         self._seen[goal.goal_id] += 1
-        span.goal_ids = [] if goal.goal_id.startswith(LOGGED) else [goal.goal_id]
-        span.identity = f"{goal.goal_id} {goal.stamp_s:.3f} {self._seen[goal.goal_id]}"
-        span.accepted_s = goal.stamp_s
+        return replace(
+            span,
+            goal_ids=() if goal.goal_id.startswith(LOGGED) else (goal.goal_id,),
+            identity=f"{goal.goal_id} {goal.stamp_s:.3f} {self._seen[goal.goal_id]}",
+            accepted_s=goal.stamp_s,
+        )
 
-    def _admit(self, goal: GoalState, status: Status, listed: list[str]) -> _Attempt:
-        history, arrival = self._scene.history, status.arrival
-        span = self._scene.open_span(self._scene.start_border(arrival, goal.stamp_s))
-        span.action, span.joined = status.action, not self._seen and history.is_beginning(arrival)
-        self._name(span, goal)
+    def _attempt(self, goal: GoalState, status: Status, start: Border) -> Attempt:
+        joined = not self._seen and self._history.is_beginning(status.arrival)
+        span = replace(self._conditions.open_span(start), action=status.action, joined=joined)
+        return Attempt(goal.goal_id, goal.stamp_s, status.arrival, self._named(span, goal))
 
+    def _admit(self, goal: GoalState, status: Status, listed: list[str]) -> Attempt:
+        history, arrival = self._history, status.arrival
+        attempt = self._attempt(goal, status, start_border(history, arrival, goal.stamp_s))
         rivals, seen = [], set(listed)
         for later in history.statuses.between(arrival + 1, arrival + SETTLE):
             fresh = {g.goal_id for g in later.active} - seen
             rivals += [later.arrival] * len(fresh)
             seen |= fresh
-        self._book.claim(span, arrival, rivals)
-        return _Attempt(goal.goal_id, goal.stamp_s, arrival, span)
+        attempt.span = self._book.claim(attempt.span, arrival, rivals)
+        return attempt
 
     def _drop_refused(self, status: Status, codes: dict[str, int]) -> None:
         """A newcomer that ends while its predecessor goes on, or is replaced, never ran."""
@@ -198,15 +181,17 @@ class StatusEpisodes:
                     self._lose(self._running, attempt.span.start)
                 self._running = attempt
 
-    def _end_running(self, attempt: _Attempt, status: Status, verdict: EndReason | None) -> None:
+    def _end_running(self, attempt: Attempt, status: Status, verdict: EndReason | None) -> None:
         self._running = None
         span, now = attempt.span, Border(status.arrival, status.arrival)
         successor = self._waiting[0] if self._waiting else None
-        if successor and successor.listed < status.arrival:
-            elapsed_at = self._scene.history.clock.elapsed_at
-            if elapsed_at(status.arrival) - elapsed_at(successor.listed) > _AT_ONCE_S:
-                successor.span.start = self._scene.start_border(status.arrival)
         overlapped = successor is not None and successor.listed < status.arrival
+        if successor and overlapped:
+            elapsed_at = self._history.clock.elapsed_at
+            has_waited = elapsed_at(status.arrival) - elapsed_at(successor.listed) > _AT_ONCE_S
+            if has_waited or (verdict in ("succeeded", "canceled") and not span.end):
+                start = start_border(self._history, status.arrival)
+                successor.span = replace(successor.span, start=start)
 
         if verdict is None:
             self._lose(attempt, successor.span.start if successor else now)
@@ -214,107 +199,85 @@ class StatusEpisodes:
             if (
                 successor
                 and overlapped
-                and self._ended.continues(span, successor.span, status.arrival)
+                and self._ended.continues(span, successor.span, now.arrival)
             ):
                 successor.span = span
         elif verdict == "aborted" and successor:
-            self._preempt(span, successor.span, overlapped=overlapped)
+            self._preempt(attempt, successor, overlapped=overlapped)
         else:
-            if successor and overlapped:
-                successor.span.start = self._scene.start_border(status.arrival)
-            elif successor:
+            if successor and not overlapped:
                 # The verdict came only with the next goal, so its own array was missed.
-                now = self._last_sign_of_life(span, now) or now
-            self._close(span, now, verdict, nav2_status=verdict)
+                now = last_sign_of_life(self._history, span, now) or now
+            self._close(attempt, now, verdict, verdict)
 
-    def _preempt(self, span: Span, successor: Span, *, overlapped: bool) -> None:
-        end = successor.start
-        plans = self._scene.history.plans.between(span.start.arrival, end.arrival)
-        successor.inherited_end = span.inherited_end
-        if plans:
-            successor.inherited_end = goal_of_plan(plans[-1]).poses[0]
+    def _preempt(self, attempt: Attempt, successor: Attempt, *, overlapped: bool) -> None:
+        span, end = attempt.span, successor.span.start
+        plans = self._history.plans.between(span.start.arrival, end.arrival)
+        led_to = goal_of_plan(plans[-1]).poses[0] if plans else span.inherited_end
+        successor.span = replace(successor.span, inherited_end=led_to)
         if not overlapped:
-            span.flags.add(Flag.preemption_inferred)
-        follower = successor if overlapped else None
-        self._close(span, end, "preempted", nav2_status="aborted", successor=follower)
+            attempt.span = span.flagged(Flag.preemption_inferred)
+        self._close(attempt, end, "preempted", "aborted", successor if overlapped else None)
 
     def _on_reset(self, arrival: int) -> None:
-        elapsed_at = self._scene.history.clock.elapsed_at
+        elapsed_at = self._history.clock.elapsed_at
 
         def just_before(event: int) -> bool:
-            near = event >= self._scene.history.look_back(arrival)
+            near = event >= self._history.look_back(arrival)
             return near and elapsed_at(arrival) - elapsed_at(event) <= _AT_ONCE_S
 
         self._waiting, self._lost = [], set()
-        if self._running and self.current and just_before(self._running.listed):
-            self.current.start = Border(arrival, arrival)
-            return
-        if self.current:
-            self.current.flags.add(Flag.clock_jump)
-            self._cut_short(self.current, Border(arrival - 1, arrival - 1), "interrupted")
-        if self._running:
-            self._running.outdated = True
+        if (running := self._running) and self.current and just_before(running.listed):
+            running.span = replace(running.span, start=Border(arrival, arrival))
+        elif running:
+            if self.current:
+                running.span = running.span.flagged(Flag.clock_jump)
+                self._cut_short(running, Border(arrival - 1, arrival - 1), "interrupted")
+            running.outdated = True
             if self._last and just_before(self._last.arrival):
                 self._on_status(replace(self._last, arrival=arrival))
 
     def _on_command(self, command: Command) -> None:
-        span, now = self.current, Border(command.arrival, command.arrival)
+        running, now = self._running, Border(command.arrival, command.arrival)
         if command.name == "server_lost":
-            if self._running:
-                self._lose(self._running, now)
+            if running:
+                self._lose(running, now)
             self._running, self._waiting = None, []
-        elif span and command.name == "end_episode":
-            self._close(span, now, "stopped")
-        elif span and command.name == "timeout" and command.goal_id in (None, *span.known_ids):
-            self._close(span, now, "timeout")
+        elif not running or running.span.end:
+            return
+        elif command.name == "end_episode":
+            self._close(running, now, "stopped")
+        elif command.name == "timeout" and command.goal_id in (None, *running.span.known_ids):
+            self._close(running, now, "timeout")
 
-    def _lose(self, attempt: _Attempt, end: Border) -> None:
+    def _lose(self, attempt: Attempt, end: Border) -> None:
         """Give up on a goal's verdict."""
         if not attempt.outdated:
             self._lost.add((attempt.goal_id, attempt.stamp_s))
         if not attempt.span.end:
-            attempt.span.flags.add(Flag.server_lost)
-            self._cut_short(attempt.span, end, "interrupted")
+            self._cut_short(attempt, end, "interrupted", Flag.server_lost)
 
-    def _cut_short(self, span: Span, end: Border, reason: EndReason) -> None:
+    def _cut_short(
+        self, attempt: Attempt, end: Border, reason: EndReason, flag: Flag | None = None
+    ) -> None:
         """Close a span that has no verdict."""
-        if last := self._last_sign_of_life(span, end):
-            span.flags.add(Flag.server_lost)
-            end, reason = last, "interrupted"
-        self._close(span, end, reason)
-
-    def _last_sign_of_life(self, span: Span, end: Border) -> Border | None:
-        """Where a steady stream of feedback stopped, if poses went on for long after that."""
-        history = self._scene.history
-        if span.goal_ids and (feedback := history.feedback.get(span.goal_ids[-1])):
-            arrivals, _ = feedback.between(span.start.arrival, end.arrival)
-            if len(arrivals) >= _FEEDBACK_STREAM:
-                last = int(arrivals[-1])
-                if history.clock.heard_s(last, end.pose) > _FEEDBACK_SILENCE_S:
-                    return Border(last, last)
-        return None
-
-    def _logged_end_s(self, span: Span, end: Border) -> float:
-        """The stamp of the first verdict that was logged after the goal, on the goal's clock."""
-        lines = self._scene.history.remarks.between(
-            span.start.arrival - SETTLE, end.arrival + SETTLE
-        )
-        stamps_s = (line.stamp_s for line in lines if line.what in ENDINGS)
-        return next((each for each in stamps_s if each > span.accepted_s), 0.0)
+        if last := last_sign_of_life(self._history, attempt.span, end):
+            end, reason, flag = last, "interrupted", Flag.server_lost
+        if flag:
+            attempt.span = attempt.span.flagged(flag)
+        self._close(attempt, end, reason)
 
     def _close(
         self,
-        span: Span,
+        attempt: Attempt,
         end: Border,
         reason: EndReason,
-        *,
         nav2_status: str | None = None,
-        successor: Span | None = None,
+        successor: Attempt | None = None,
     ) -> None:
         if nav2_status and reason != "preempted":
-            end = self._scene.at_its_stamp(replace(end, stamp_s=self._logged_end_s(span, end)))
-        arrival, pose = max(end.arrival, span.start.arrival), max(end.pose, span.start.pose)
-        span.end = replace(end, arrival=arrival, pose=pose)
-        span.end_reason, span.nav2_status = reason, nav2_status
-        self._book.claim_late(span, end.arrival)
-        self._ended.add(span, successor)
+            end = as_logged(self._history, attempt.span, end)
+        attempt.span = self._book.claim_late(
+            attempt.span.ended(end, reason, nav2_status), end.arrival
+        )
+        self._ended.add(attempt, successor)

@@ -2,43 +2,58 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+from navmetrics_ros.scoring.conditions import Conditions
 from navmetrics_ros.scoring.goals import SAME_GOAL_M, apart_m, find_target, same_poses
 from navmetrics_ros.scoring.series import NEVER
-from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.span import Span
 
 _REPLAN_S = 1.2
 """By then the default behaviour tree has planned for a preempting goal."""
 _EVIDENCE_S = 3.0
 
 
+@dataclass(eq=False)
+class Attempt:
+    """One of the navigator's goals. Its span may end before it does, by timeout for example."""
+
+    goal_id: str
+    stamp_s: float
+    listed: int
+    span: Span
+    outdated: bool = False
+    """The clock was reset under it."""
+
+
 class Continuations:
     """Holds spans that have ended until it is known whether a successor continues them."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._ended: list[tuple[Span, Span | None]] = []
+    def __init__(self, conditions: Conditions) -> None:
+        self._conditions, self._history = conditions, conditions.history
+        self._ended: list[tuple[Attempt, Attempt | None]] = []
 
-    def add(self, span: Span, successor: Span | None) -> None:
-        """Take a span that has ended, with the one that preempted it if any did."""
-        self._ended.append((span, successor))
+    def add(self, attempt: Attempt, successor: Attempt | None) -> None:
+        """Take an attempt whose span has ended, with the one that preempted it if any did."""
+        self._ended.append((attempt, successor))
 
     def held(self) -> list[Span]:
         """The spans that have not been released."""
-        return [span for span, _ in self._ended]
+        return [attempt.span for attempt, _ in self._ended]
 
     def release(self, until: int) -> list[Span]:
         """The spans that are whole episodes, as far as is known by then, in order."""
         done = []
         while self._ended:
-            span, successor = self._ended[0]
-            continues = self.continues(span, successor, until) if successor else False
+            attempt, successor = self._ended[0]
+            continues = self.continues(attempt.span, successor.span, until) if successor else False
             if continues is None:
                 break
             del self._ended[0]
             if successor and continues:
-                _join(span, successor)
+                successor.span = attempt.span.continued_by(successor.span)
             else:
-                done.append(span)
+                done.append(attempt.span)
         return done
 
     def continues(self, span: Span, successor: Span, until: int) -> bool | None:
@@ -55,10 +70,8 @@ class Continuations:
         border = successor.start.arrival
         # The history no longer reaches back to the start of a span that timed out.
         since = span.start.arrival if span.end_reason == "preempted" else border
-        locator = self._scene.locator(since, border)
-        one, other = (
-            find_target(each, [], locator, self._scene.history) for each in (span, successor)
-        )
+        locator = self._conditions.locator(since, border)
+        one, other = (find_target(each, [], locator, self._history) for each in (span, successor))
         if one.poses and other.poses:
             return same_poses(one.poses, other.poses)
         return any(
@@ -70,20 +83,12 @@ class Continuations:
     def _same_by_plans(self, successor: Span, until: int) -> bool | None:
         if successor.inherited_end is None:
             return False
-        history, border = self._scene.history, successor.start.arrival
+        history, border = self._history, successor.start.arrival
         elapsed_at = history.clock.elapsed_at
-        chain_end = next((s.end.arrival for s, after in self._ended if s.end and not after), NEVER)
+        ends = (attempt.span.end for attempt, after in self._ended if not after)
+        chain_end = next((end.arrival for end in ends if end), NEVER)
         for plan in history.plans.between(border, min(until, chain_end)):
             if _REPLAN_S <= elapsed_at(plan.arrival) - elapsed_at(border) <= _EVIDENCE_S:
                 return apart_m(tuple(plan.points[-1]), successor.inherited_end) <= SAME_GOAL_M
         settled = chain_end < NEVER or elapsed_at(until) - elapsed_at(border) > _EVIDENCE_S
         return False if settled else None
-
-
-def _join(span: Span, successor: Span) -> None:
-    successor.start, successor.identity = span.start, span.identity
-    successor.goals, successor.inherited_end = span.goals, span.inherited_end
-    successor.labels, successor.grid, successor.keepout = span.labels, span.grid, span.keepout
-    successor.accepted_s, successor.joined = span.accepted_s, span.joined
-    successor.goal_ids[:0] = span.goal_ids
-    successor.flags |= span.flags

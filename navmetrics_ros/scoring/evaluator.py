@@ -5,17 +5,18 @@ from __future__ import annotations
 import logging
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import attrgetter
 
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring.border_scans import forget_scans
-from navmetrics_ros.scoring.borders import FRESH, Border
+from navmetrics_ros.scoring.borders import Border
 from navmetrics_ros.scoring.by_goals import GoalEpisodes
 from navmetrics_ros.scoring.by_status import StatusEpisodes
 from navmetrics_ros.scoring.clock import ClockReset
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.history import PATIENCE, SETTLE, History
+from navmetrics_ros.scoring.conditions import Conditions
+from navmetrics_ros.scoring.ended_spans import EndedSpans, Witnesses
+from navmetrics_ros.scoring.history import SETTLE, History
 from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.logged_status import ENDINGS, LoggedStatus
 from navmetrics_ros.scoring.observations import (
@@ -36,28 +37,11 @@ from navmetrics_ros.scoring.observations import (
     Status,
 )
 from navmetrics_ros.scoring.series import NEVER
-from navmetrics_ros.scoring.span import Scene, Span
-from navmetrics_ros.scoring.trip import Trip, bare_trip, measure_trip
+from navmetrics_ros.scoring.span import Span
+from navmetrics_ros.scoring.trip import Trip, measure_trip
 from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Witnesses:
-    """What the evaluator takes the robot's motion from, and what is wrong with its sources."""
-
-    odometry: str | None
-    """A topic, "tf", or None if nothing can be believed."""
-    base_frame: str
-    contradictions: dict[Flag, str]
-
-    @classmethod
-    def of(cls, locator: Locator) -> Witnesses:
-        """As one stretch of the history shows them."""
-        name = next((source.name for source in locator.odometry.sources), None)
-        locator.believed(locator.window.clock.elapsed_s[-1:])
-        return cls(name, locator.frames.base, locator.faults())
 
 
 class Evaluator:
@@ -65,20 +49,18 @@ class Evaluator:
 
     def __init__(self, settings: Settings, *, grid: Grid | None = None) -> None:
         """`grid` is the map until one is observed."""
-        self._scene = Scene(
-            settings, History(settings), settings.labels, grid, settings.map_frame or "map"
-        )
-        self._episodes: GoalEpisodes | StatusEpisodes = GoalEpisodes(self._scene)
+        self._history, map_frame = History(settings), settings.map_frame or "map"
+        self._conditions = Conditions(settings, self._history, settings.labels, grid, map_frame)
+        self._episodes: GoalEpisodes | StatusEpisodes = GoalEpisodes(self._conditions)
         if settings.episodes_from == "status" and not settings.goal:
-            self._episodes = StatusEpisodes(self._scene)
+            self._episodes = StatusEpisodes(self._conditions)
         self._given = Goal(0, "given", "", ((*settings.goal, None),)) if settings.goal else None  # type: ignore[arg-type]
         self._file_map = grid
         self._early: list[Event | ClockReset] = []
         self._queue: deque[Event | ClockReset] = deque()
-        self._logged: LoggedStatus | None = LoggedStatus(self._scene.history)
+        self._logged: LoggedStatus | None = LoggedStatus(self._history)
         """None once real status has been heard."""
-        self._ended: deque[tuple[Span, Scene]] = deque()
-        self._said: set[object] = set()
+        self._ended = EndedSpans()
         self._until = self._reached = self._newest = -NEVER
 
     @property
@@ -89,14 +71,14 @@ class Evaluator:
     @property
     def grid(self) -> Grid | None:
         """The current map."""
-        return self._scene.grid
+        return self._conditions.grid
 
     @property
     def due(self) -> int | None:
         """The `until` at which the next event that could start or end an episode has settled."""
         waiting = (*self._queue, *self._early)
         urgent = (each for each in waiting if isinstance(each, Status | Goal | Command | Remark))
-        next_look = self._until + SETTLE if self._ended else None
+        next_look = self._until + SETTLE if self._ended.spans() else None
         return next((each.arrival + SETTLE for each in urgent), next_look)
 
     @property
@@ -122,13 +104,13 @@ class Evaluator:
         """
         self._take(observations, until)
         self._run(until - SETTLE)
-        trips = self._measure(self._reached)
-        spans = (*self._episodes.spans(), *(span for span, _ in self._ended))
+        trips = self._ended.measure(self._reached)
+        spans = (*self._episodes.spans(), *self._ended.spans())
         starts = (min(span.start.arrival, span.start.pose) for span in spans)
-        forget_scans(self._scene.history, spans, self._reached)
+        forget_scans(self._history, spans, self._reached)
         # Twice, because a span that is yet to open may start a little in the past.
-        look_back = self._scene.history.look_back
-        self._scene.history.forget_before(look_back(look_back(min([self._reached, *starts]))))
+        look_back = self._history.look_back
+        self._history.forget_before(look_back(look_back(min([self._reached, *starts]))))
         return trips
 
     def finish(self) -> list[Trip]:
@@ -138,7 +120,7 @@ class Evaluator:
         self._run(end)
         self._episodes.finish(end)
         self._advance(end)
-        return self._measure(NEVER)
+        return self._ended.measure(NEVER)
 
     def peek(self) -> Trip | None:
         """The running episode as it would stand if it ended at the newest pose."""
@@ -146,21 +128,25 @@ class Evaluator:
         if span is None or not _is_scored(span):
             return None
         now = max(self._reached, span.start.pose)
-        locator = self._scene.locator(span.start.arrival, now)
+        locator = self._conditions.locator(span.start.arrival, now)
         clock = locator.window.clock
         pose = max(span.start.pose, int(clock.arrivals[clock.index_at(now)])) if len(clock) else now
-        return measure_trip(replace(span, end=Border(now, pose)), self._scene, locator)
+        return measure_trip(
+            self._conditions.with_maps(replace(span, end=Border(now, pose))),
+            self._conditions,
+            locator,
+        )
 
     def locator(self) -> Locator:
         """Poses and frames over the last ten seconds."""
-        return self._scene.locator(self._newest, self._newest)
+        return self._conditions.locator(self._newest, self._newest)
 
     def witnesses(self) -> Witnesses:
         """The choice of odometry and the contradictions, over the last ten seconds."""
         return Witnesses.of(self.locator())
 
     def _take(self, observations: Iterable[Observation], until: int) -> None:
-        history, runs, feedback, events = self._scene.history, [], [], self._early
+        history, runs, feedback, events = self._history, [], [], self._early
         for each in observations:
             if isinstance(each, Poses):
                 runs.append(each)
@@ -190,7 +176,7 @@ class Evaluator:
         if isinstance(event, Command) and event.name == "takeover":
             event = Signal(event.arrival, "teleop", "operator")
         if not isinstance(event, ClockReset):
-            self._scene.history.add_event(event)
+            self._history.add_event(event)
         if not isinstance(event, Signal | Recovery) and not (
             isinstance(event, Plan) and self.uses_status
         ):
@@ -205,83 +191,51 @@ class Evaluator:
         self._advance(self._reached)
 
     def _advance(self, until: int) -> None:
-        spans = filter(_is_scored, self._episodes.advance(until))
-        self._ended += ((span, replace(self._scene)) for span in spans)
+        for span in filter(_is_scored, self._episodes.advance(until)):
+            self._ended.add(span, self._conditions)
 
     def _apply(self, event: Event | ClockReset) -> None:
-        scene = self._scene
+        conditions = self._conditions
         if isinstance(event, MapUpdate):
             self._use_map(event)
         elif isinstance(event, Robot):
-            scene.radius_m = event.radius_m or scene.radius_m
-            scene.max_speed = event.max_speed or scene.max_speed
+            conditions.radius_m = event.radius_m or conditions.radius_m
+            conditions.max_speed = event.max_speed or conditions.max_speed
         elif isinstance(event, Command) and event.name == "labels":
-            scene.labels = {k: v for k, v in {**scene.labels, **event.labels}.items() if v}
+            conditions.labels = {
+                k: v for k, v in {**conditions.labels, **event.labels}.items() if v
+            }
         elif isinstance(event, Status):
             self._logged = None
-        is_automatic = scene.settings.episodes_from == "auto" and not scene.settings.goal
+        is_automatic = conditions.settings.episodes_from == "auto" and not conditions.settings.goal
         if is_automatic and isinstance(self._episodes, GoalEpisodes) and _is_navigator(event):
             self._episodes.give_way(event, event.arrival)
             self._advance(event.arrival)
-            self._episodes = StatusEpisodes(scene)
+            self._episodes = StatusEpisodes(conditions)
         self._episodes.handle(event)
         if isinstance(event, Remark) or (isinstance(event, Goal) and event.source == "rosout"):
             self._follow_log(event)
 
     def _follow_log(self, line: Goal | Remark) -> None:
         """The navigator's log delimits episodes for as long as no real status has come."""
-        coming = self._scene.history.statuses.between(line.arrival, line.arrival + SETTLE)
+        coming = self._history.statuses.between(line.arrival, line.arrival + SETTLE)
         if self._logged and self.uses_status and not coming:
             for implied in self._logged.translate(line):
                 self._episodes.handle(implied)
 
     def _use_map(self, update: MapUpdate) -> None:
-        scene = self._scene
+        conditions = self._conditions
         if update.is_keepout:
-            scene.keepout = update.grid
-            for span in self._episodes.spans():
-                span.keepout = span.keepout or update.grid
+            conditions.keepout = update.grid
             return
         if self._file_map and self._file_map.id != update.grid.id:
             _LOG.warning(
                 "The map on %s is used, not %s. To use the file, set map_topic to ''.",
-                scene.settings.map_topic,
-                scene.settings.map,
+                conditions.settings.map_topic,
+                conditions.settings.map,
             )
-        scene.grid, self._file_map = update.grid, None
-        scene.map_frame = scene.settings.map_frame or update.frame or "map"
-        for span in self._episodes.spans():
-            span.grid = span.grid or update.grid
-
-    def _measure(self, reached: int) -> list[Trip]:
-        trips = []
-        while self._ended and (until := self._last_needed(self._ended[0][0])) <= reached:
-            span, scene = self._ended.popleft()
-            try:
-                locator = scene.locator(span.start.arrival, until)
-                trips.append(measure_trip(span, scene, locator))
-                self._announce(Witnesses.of(locator))
-            except Exception:  # The episode must still reach the disk, and so must the others.
-                _LOG.exception("Internal error. Please report it.")
-                trips.append(bare_trip(span, scene, Flag.scoring_failed))
-        return trips
-
-    def _last_needed(self, span: Span) -> int:
-        """The span's end, or the next pose if it ended in a silence."""
-        assert span.end is not None
-        clock, end = self._scene.history.clock, span.end
-        if len(clock.between(end.pose - FRESH, end.arrival + SETTLE)):
-            return end.arrival
-        return min(clock.next_arrival(end.arrival) or NEVER, end.arrival + PATIENCE)
-
-    def _announce(self, witnesses: Witnesses) -> None:
-        choice = witnesses.odometry, witnesses.base_frame
-        if witnesses.odometry and choice not in self._said:
-            _LOG.info("Odometry is taken from %s, and the robot's frame is %s.", *choice)
-        for flag, sentence in witnesses.contradictions.items():
-            if flag not in self._said:
-                _LOG.warning("%s", sentence)
-        self._said |= {choice, *witnesses.contradictions}
+        conditions.grid, self._file_map = update.grid, None
+        conditions.map_frame = conditions.settings.map_frame or update.frame or "map"
 
 
 def _is_navigator(event: object) -> bool:

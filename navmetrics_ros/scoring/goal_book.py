@@ -25,12 +25,12 @@ class GoalBook:
         self._used_until = dict.fromkeys(_WINDOWS_S, -NEVER)
         self._claimed: deque[int] = deque(maxlen=16)
 
-    def claim(self, span: Span, arrival: int, rivals: list[int]) -> None:
+    def claim(self, span: Span, arrival: int, rivals: list[int]) -> Span:
         """Bind the goals that belong to an action goal first listed at `arrival`.
 
         `rivals` are the arrivals of the action goals that come just after it.
         """
-        self._claim_exactly(span, arrival)
+        span = self._claim_exactly(span, arrival)
         since, elapsed_at = self._history.look_back(arrival), self._history.clock.elapsed_at
         now_s = elapsed_at(arrival)
         for source, window_s in _WINDOWS_S.items():
@@ -46,15 +46,17 @@ class GoalBook:
             if source == "rosout":
                 offers = [] if source in span.goals else self._current(offers, span, len(rivals))
             if goal := _best_offer(offers[-8:], [arrival, *rivals[:7]]):
-                self._bind(span, goal)
+                span = self._bind(span, goal)
+        return span
 
-    def claim_late(self, span: Span, arrival: int) -> None:
+    def claim_late(self, span: Span, arrival: int) -> Span:
         """At the span's end, bind what came too late for its start, such as a slow tree's log."""
-        self._claim_exactly(span, arrival)
+        span = self._claim_exactly(span, arrival)
         until = max(arrival, self._used_until["rosout"])
         for goal in self._history.goals.between(span.start.arrival + 1, until):
             if not span.goals and goal.source == "rosout" and goal.arrival not in self._claimed:
-                self._bind(span, goal)
+                span = self._bind(span, goal)
+        return span
 
     def _current(self, lines: list[Goal], span: Span, rivals: int) -> list[Goal]:
         """Of a backlog, the goals listed now have the last lines."""
@@ -62,14 +64,14 @@ class GoalBook:
             del lines[0]
         return lines
 
-    def _claim_exactly(self, span: Span, arrival: int) -> None:
+    def _claim_exactly(self, span: Span, arrival: int) -> Span:
         """Bind the goals that name the span's id, and the log line that bears its stamp."""
         since = self._history.look_back(span.start.arrival)
         goals = self._history.goals.between(since, arrival + SETTLE)
         for goal in goals:
             known = span.goals.get(goal.source)
             if goal.goal_id in span.goal_ids[:1] and not (known and known.goal_id):
-                span.goals[goal.source] = goal
+                span = span.told(goal)
         statuses = self._history.statuses.between(span.start.arrival, arrival + SETTLE)
         later_s = (each.stamp_s for status in statuses for each in status.goals[-4:])
         next_s = min((each for each in later_s if each > span.accepted_s), default=math.inf)
@@ -82,12 +84,13 @@ class GoalBook:
         ]
         if lines and "rosout" not in span.goals:
             nearest = min(lines, key=lambda goal: abs(goal.stamp_s - span.accepted_s))
-            self._bind(span, nearest)
+            span = self._bind(span, nearest)
+        return span
 
-    def _bind(self, span: Span, goal: Goal) -> None:
+    def _bind(self, span: Span, goal: Goal) -> Span:
         self._used_until[goal.source] = max(self._used_until[goal.source], goal.arrival)
         self._claimed.append(goal.arrival)
-        span.goals.setdefault(goal.source, goal)
+        return span if goal.source in span.goals else span.told(goal)
 
 
 def _best_offer(offers: list[Goal], starts: list[int]) -> Goal | None:

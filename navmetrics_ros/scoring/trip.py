@@ -11,6 +11,7 @@ from navmetrics_ros.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring import incidents, polylines, rigid
 from navmetrics_ros.scoring.border_scans import BorderScans, border_scans
+from navmetrics_ros.scoring.conditions import Conditions
 from navmetrics_ros.scoring.episode import Episode, episode_id
 from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.goals import (
@@ -27,7 +28,7 @@ from navmetrics_ros.scoring.motion import Motion, measure_motion
 from navmetrics_ros.scoring.observations import Plan, Pose
 from navmetrics_ros.scoring.plans import measure_plans
 from navmetrics_ros.scoring.scan_check import checked_stops
-from navmetrics_ros.scoring.span import Scene, Span
+from navmetrics_ros.scoring.span import Span
 from navmetrics_ros.settings import ASSUMED_RADIUS_M
 
 _REST_S = 2.0
@@ -60,17 +61,17 @@ class Trip:
         return checked_stops(self.unchecked_stops, self.scans)
 
 
-def measure_trip(span: Span, scene: Scene, locator: Locator) -> Trip:
+def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
     """Measure a span that has ended."""
     assert span.end is not None
-    history, settings = scene.history, scene.settings
+    history, settings = conditions.history, conditions.settings
     start, end = span.start.arrival, span.end.arrival
     motion = measure_motion(span, locator, settings)
     plans = history.plans.between(start + 1, end)
     late = _plan_just_after(history, end) if span.end_reason == "succeeded" else []
     plans = own_plans(plans, locator)
     target = find_target(span, plans or own_plans(late, locator), locator, history)
-    flags = span.flags | motion.flags | target.flags
+    flags = {*span.flags, *motion.flags, *target.flags}
     if span.end_reason == "interrupted" and Flag.end_unseen in flags:
         flags.add(Flag.cut_off)
     elif Flag.cut_off in flags and _rests_at_the_goal(motion, target, settings.success_radius):
@@ -91,7 +92,7 @@ def measure_trip(span: Span, scene: Scene, locator: Locator) -> Trip:
     grid = span.grid if locator.frame == locator.map_frame else None
     stops = _stops(fields.get("start"), target, grid, flags)
     episode = replace(
-        bare_trip(span, scene).episode,
+        bare_trip(span, conditions).episode,
         goal=target.poses[-1] if target.poses else None,
         goal_source=target.source,
         path_length_m=motion.length_m,
@@ -116,17 +117,17 @@ def measure_trip(span: Span, scene: Scene, locator: Locator) -> Trip:
         motion.breaks,
         own.first,
         span.keepout,
-        radius_is_assumed=settings.robot_radius is None and scene.radius_m is None,
+        radius_is_assumed=settings.robot_radius is None and conditions.radius_m is None,
         goal_height_m=target.height_m,
-        scans=border_scans(span, scene, locator, motion),
+        scans=border_scans(span, conditions, locator, motion),
     )
 
 
-def bare_trip(span: Span, scene: Scene, *flags: Flag) -> Trip:
+def bare_trip(span: Span, conditions: Conditions, *flags: Flag) -> Trip:
     """What is known of a span without measuring anything."""
     assert span.end is not None
-    settings, trial = scene.settings, span.goals.get("topic")
-    radii_m = (settings.robot_radius, scene.radius_m, ASSUMED_RADIUS_M)
+    settings, trial = conditions.settings, span.goals.get("topic")
+    radii_m = (settings.robot_radius, conditions.radius_m, ASSUMED_RADIUS_M)
     episode = Episode(
         episode_id=episode_id(span.identity),
         goal_id=next(iter(span.known_ids), None),
@@ -135,13 +136,13 @@ def bare_trip(span: Span, scene: Scene, *flags: Flag) -> Trip:
         nav2_status=span.nav2_status,
         timed_out=span.end_reason == "timeout",
         robot_radius=next(each for each in radii_m if each is not None),
-        max_speed=settings.max_speed or scene.max_speed,
+        max_speed=settings.max_speed or conditions.max_speed,
         flags=tuple(flag.name for flag in flags),
     )
     start, end = span.start.arrival, span.end.arrival
     return Trip(
         episode,
-        scene.map_frame,
+        conditions.map_frame,
         start,
         end,
         None,

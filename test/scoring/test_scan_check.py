@@ -218,7 +218,7 @@ def trips_of(bag, batches=1):
     for after, until in pairwise(cuts):
         batch = [part for each in observations if (part := within(each, after, until))]
         trips += evaluator.feed(batch, until)
-        most = max(most, len(evaluator._scene.history.scans))
+        most = max(most, len(evaluator._conditions.history.scans))
     return trips + evaluator.finish(), most
 
 
