@@ -26,6 +26,7 @@ _DEPTH_WEIGHT = 2.0
 _DAMPING = np.diag([0.5, 0.5, 0.5, 0.0])
 _HELD = 1e6
 _MOMENTUM = 0.6
+_SETTLED_M = 0.0005
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +100,14 @@ def refine(
 ) -> tuple[Floats, Floats]:
     """Each pose moved to the nearest best fit, and the information matrix of each.
 
-    There is one Gauss-Newton step for each scale, and ends much further than that from a wall
+    There is at most one Gauss-Newton step for each scale, and ends much further from a wall
     count for nothing. `held` projects, for each pose, onto the directions in which it must stay.
     """
     poses, steps = poses.copy(), np.zeros_like(poses)
+    settled_m = None
     for scale_m in scales_m:
+        if scale_m == settled_m:
+            continue
         lasers, ends = beams.placed(poses)
         ahead_m, beside_m, normals = walls.offsets(lasers, ends)
         errors_m = ahead_m + poses[:, 3:]
@@ -123,6 +127,7 @@ def refine(
         steps = fresh + _MOMENTUM * steps * onward
         poses += steps
         poses[:, 3] = poses[:, 3].clip(0.0, max(walls.cell_m, 0.05))
+        settled_m = scale_m if np.abs(steps[:, :3]).max() < _SETTLED_M else None
     return poses, information
 
 

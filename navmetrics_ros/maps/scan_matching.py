@@ -122,6 +122,7 @@ class _Judge:
         distinct = [
             pose
             for row, pose in enumerate(poses)
+            if row == 0 or fits[row] >= 0.5 * fits.max()
             if row in leading or all(_is_elsewhere(pose, other) for other in poses[leading])
         ]
         fresh: list[Floats] = []
