@@ -69,7 +69,7 @@ def score(
             if answer is not None and answer.points is not None:
                 fields["planner_path_m"] = polylines.length_m(answer.points)
     if len(reference.points) and trip.episode.final:
-        fields["dtw_m"] = polylines.mean_dtw_m(reference.points, trip.driven[:, 1:])
+        fields["dtw_m"] = polylines.mean_dtw_m(reference.points, corrected_track(trip))
     episode = rescore(
         trip.episode,
         shortest_path_m=reference.length_m,
