@@ -70,10 +70,16 @@ def namespaced_robots(topics: Topics, settings: Settings) -> list[str]:
 
 
 def own_topics(topics: Topics, settings: Settings, namespace: str) -> list[tuple[str, str]]:
-    """The topics in a robot's namespace, less those of other robots and of navmetrics itself."""
+    """The topics in a robot's namespace, less those of other robots and of navmetrics itself.
+
+    A robot that shows by its navigator has TF, so it can do without a doubtful /r2/odom.
+    """
+    names, robots = [topic for topic, _ in topics], namespaced_robots(topics, settings)
+    if namespace in _prefixes(names, _NAVIGATOR):
+        robots += filter(_is_numbered, _prefixes(names, _USUAL_ODOMETRY))
     others = [
         each
-        for each in namespaced_robots(topics, settings)
+        for each in robots
         if not _holds(each, [f"{namespace}/", settings.odom_topic, f"/{settings.odom_topic}"])
     ]
     return [
@@ -85,14 +91,18 @@ def own_topics(topics: Topics, settings: Settings, namespace: str) -> list[tuple
 
 
 def own_sensors(own: Topics, settings: Settings, namespace: str) -> list[tuple[str, str]]:
-    """Of a robot's own topics, those that do not lie beside a second `odom`.
+    """Of a robot's own topics, those that do not lie beside a second `odom`, or a numbered one.
 
     That may be another robot, of which nothing else shows. Odometry can be checked against TF,
     but a bumper cannot.
     """
     endings = (*_USUAL_ODOMETRY, f"/{settings.odom_topic}")
     bases = _prefixes([topic for topic, _ in own], endings)
-    others = bases - {namespace} if namespace in bases else ()
+    others = [
+        each
+        for each in bases - {namespace}
+        if namespace in bases or (_is_numbered(each) and not _holds(each, [settings.odom_topic]))
+    ]
     return [(topic, type_name) for topic, type_name in own if not _within(topic, others)]
 
 
@@ -110,6 +120,10 @@ def _holds(namespace: str, names: Iterable[str]) -> bool:
 
 def _within(name: str, namespaces: Iterable[str]) -> bool:
     return any(f"{name}/".startswith(f"{each}/") for each in namespaces)
+
+
+def _is_numbered(namespace: str) -> bool:
+    return namespace[-1:].isdigit()
 
 
 def _unnumbered(namespace: str) -> str:

@@ -67,6 +67,13 @@ def test_a_bumper_beside_a_second_odom_may_be_another_robots():
     assert read_as("contact", "/r/tf /r/base/odom /r/base/bumper", "/r") == "/r/base/bumper"
 
 
+def test_a_numbered_namespace_lends_nothing_to_a_robot_that_navigates():
+    names = "/r2/odom /r2/bumper /wheel/odom"
+    assert read_as("odom", f"{names} /{STATUS}") == "/wheel/odom"
+    assert read_as("contact", names) == ""
+    assert read_as("contact", names, odom_topic="/r2/odom") == "/r2/bumper"
+
+
 def test_a_node_in_the_root_namespace_speaks_for_the_only_robot():
     names = "/navmetrics/command /r1/odom /r1/tf"
     assert read_as("command", names, "/r1") == "/navmetrics/command"
