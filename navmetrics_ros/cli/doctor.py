@@ -35,7 +35,7 @@ def command(bag: str | None, seconds: float, **options: Any) -> None:
     from navmetrics_ros.doctor.checklist import render, run_checks, would_score
     from navmetrics_ros.ros.probe_tf import tf2_objection
 
-    settings = settings_from(options)
+    settings = settings_from(options, bags=[bag] if bag else ())
     if not 1 <= seconds <= LONGEST_S:
         raise NavmetricsError(f"--seconds is {seconds:g}. Give 1 to {LONGEST_S:g}.")
     if bag is not None:

@@ -20,7 +20,7 @@ from std_msgs.msg import String
 
 from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.own import REFERENCE_TOPIC
-from navmetrics_ros.messages.topics import Source, resolve, wrong_types
+from navmetrics_ros.messages.topics import POSE_ROLES, Source, resolve, wrong_types
 from navmetrics_ros.ros.context import quiet_node
 from navmetrics_ros.ros.graph import Survey, survey
 from navmetrics_ros.ros.probe import is_installed
@@ -182,6 +182,5 @@ def _report(bag: Path, settings: Settings, published: set[Source]) -> None:
             "and can miss one that is there only for a moment.",
             ", ".join(sorted(lost)),
         )
-    role = "tf" if settings.odom_topic == "tf" else "odom"
-    if not any(counts.get(each.topic) for each in published if each.role == role):
+    if not any(counts.get(each.topic) for each in published if each.role in POSE_ROLES):
         _LOG.warning("It holds no odometry, so it cannot be scored. Run `navmetrics doctor`.")

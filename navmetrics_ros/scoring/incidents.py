@@ -32,7 +32,7 @@ def collisions(
     if kind == "scan_contact":
         flags.add(Flag.collisions_estimated)
     touches = signals.events_begun(history, kind, start, end)
-    if signals.active_during(history, ("unreadable_contact",), start, end):
+    if signals.active_during(history, (f"unreadable_{kind}",), start, end):
         flags.add(Flag.contact_unreadable)
         if not touches:
             return {}
@@ -69,7 +69,8 @@ def takeovers(
 
 def avoidance(history: History, start: int, end: int) -> dict[str, Any]:
     """What the collision monitor did, if there is one."""
-    if not history.has("collision_monitor", end + SETTLE):
+    unreadable = signals.active_during(history, ("unreadable_collision_monitor",), start, end)
+    if unreadable or not history.has("collision_monitor", end + SETTLE):
         return {}
     return {
         "avoidance_events": len(signals.events_begun(history, "avoidance", start, end)),

@@ -17,7 +17,7 @@ from navmetrics_ros.scoring.history import History
 from navmetrics_ros.scoring.observations import Pose
 from navmetrics_ros.scoring.odometry import TF, Odometry, weigh
 from navmetrics_ros.scoring.track import Track
-from navmetrics_ros.scoring.transforms import published_tree, robot_frames
+from navmetrics_ros.scoring.transforms import odometry_topics, published_tree, robot_frames
 from navmetrics_ros.scoring.window import Window
 from navmetrics_ros.settings import Settings
 
@@ -67,7 +67,7 @@ class Locator:
         edge = self.tree.edge_above(self.frames.body)
         if edge is None or edge.kind == "static" or (self._two_localisers and not self._amcl):
             return None
-        return edge.track if self.tree.links(self.frame, self.frames.base) else None
+        return edge.track if self._is_on_the_robot(self.frames.base) else None
 
     @cached_property
     def truth(self) -> Edge | None:
@@ -130,6 +130,12 @@ class Locator:
             side = "ahead of" if skew_s > 0 else "behind"
             faults[Flag.clock_skew] = f"{label} is stamped {abs(skew_s):.1f} s {side} the rest."
         return faults
+
+    def _is_on_the_robot(self, base: str) -> bool:
+        """A base_frame that neither TF nor odometry knows is a slip of the pen."""
+        named = {child for _, (_, child) in odometry_topics(self.window)}
+        is_known = base in named or named == {""} or self._published.edge_above(base) is not None
+        return self.tree.links(self.frame, base) and (is_known or not self._settings.base_frame)
 
     @cached_property
     def _localiser(self) -> Edge | None:

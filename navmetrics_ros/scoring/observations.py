@@ -171,6 +171,8 @@ class Signal:
     kind: Literal[
         "contact",
         "unreadable_contact",
+        "unreadable_scan_contact",
+        "unreadable_collision_monitor",
         "scan_contact",
         "teleop",
         "estop",

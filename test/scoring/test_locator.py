@@ -169,3 +169,8 @@ def test_a_pose_of_nan_is_passed_over():
     run = Scenario().wait(1).goal(2, 0).status({1: EXECUTING}).drive(1, 0).jump(math.nan, 0)
     episode = run.jump(1, 0).drive(2, 0).status({1: SUCCEEDED}).only()
     assert (episode.path_length_m, episode.spl) == (approx(2), approx(1))
+
+
+def test_a_mistyped_base_frame_gives_no_pose():
+    episode = Scenario().navigate(1, 2, 0).only(base_frame="base_lnik")
+    assert (episode.ne_m, "no_pose" in episode.flags) == (None, True)

@@ -124,3 +124,9 @@ def test_an_initial_pose_counts_only_during_an_episode():
     first, second = run.status({2: SUCCEEDED}).score()
     assert (first.takeovers, second.takeovers) == (0, 1)
     assert {"relocalised", "assisted"} <= set(second.flags)
+
+
+def test_a_collision_monitor_that_cannot_be_read_counts_nothing():
+    damaged = ("nav2_msgs/msg/CollisionMonitorState", b"\x00\x01\x00\x00\x01")
+    episode = Scenario().say("/collision_monitor_state", damaged).navigate(1, 2, 0).only()
+    assert (episode.avoidance_events, episode.sensor_faults) == (None, None)
