@@ -6,7 +6,6 @@ import math
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -14,29 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.arrays import Floats, Ints
 from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.maps.goals import nearest
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
 from navmetrics_ros.maps.limits import SearchLimitError
-from navmetrics_ros.maps.raster import Point, outline
+from navmetrics_ros.maps.raster import outline
+from navmetrics_ros.maps.route import MAX_ENDPOINT_MOVE_M, Route
 from navmetrics_ros.maps.space import FreeSpace
 
 __all__ = ["MAX_ENDPOINT_MOVE_M", "Geodesic", "Route", "SearchLimitError"]
-
-MAX_ENDPOINT_MOVE_M = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Route:
-    """A shortest path."""
-
-    length_m: float
-    points: Floats
-    """n x 2 map positions: the start, each bend, and the goal."""
-    endpoint_moved: bool
-    """An end was too near a wall; the stretch from it to free space is part of the route."""
-    through_unknown: bool
-    """There is no route over known cells alone."""
 
 
 class Geodesic:
@@ -68,23 +54,24 @@ class Geodesic:
             self.space().prepare()
         _ = self._walls
 
-    def length(self, start: Sequence[float], goal: Sequence[float]) -> float | None:
+    def length(self, start: ArrayLike, goal: ArrayLike) -> float | None:
         """The length of `route`, in metres."""
         route = self.route(start, goal)
         return route.length_m if route else None
 
-    def route(self, start: Sequence[float], goal: Sequence[float]) -> Route | None:
+    def route(self, start: ArrayLike, goal: ArrayLike) -> Route | None:
         """A shortest path, or None if there is none or an end is off the map or in a wall.
 
+        `goal` is one position, or a row for each of several; the path then leads to the nearest.
         Raises SearchLimitError on a map too intricate for the limits in `maps.limits`.
         """
-        first, last = self._on_map(start), self._on_map(goal)
-        if first is None or last is None:
+        first, goals = self._on_map(start), self._on_map(goal)
+        if np.isnan(first).any():
             return None
         with self._lock:
-            route = self._route(first, last, through_unknown=False)
+            route = self._route(first, goals, through_unknown=False)
             if route is None and self._has_unknown:
-                route = self._route(first, last, through_unknown=True)
+                route = self._route(first, goals, through_unknown=True)
         return route
 
     def is_free(self, position: Sequence[float]) -> bool:
@@ -93,9 +80,9 @@ class Geodesic:
 
     def connects(self, start: Sequence[float], goal: Sequence[float]) -> bool:
         """Whether known free cells join the two, with neither end moved. It needs no search."""
-        first, last = self._on_map(start), self._on_map(goal)
+        ends = np.concatenate([self._on_map(start), self._on_map(goal)])
         with self._lock:
-            return first is not None and last is not None and self.space().connects(first, last)
+            return not np.isnan(ends).any() and self.space().connects(*ends)
 
     def clearance(self, points: ArrayLike) -> Floats:
         """Metres from each of n x 2 positions to the nearest occupied cell's centre.
@@ -141,28 +128,42 @@ class Geodesic:
         centres[:, 1], centres[:, 0] = np.divmod(places, self.grid.cells.shape[1])
         return cKDTree(centres, leafsize=32, balanced_tree=False)
 
-    def _on_map(self, position: Sequence[float]) -> Point | None:
-        """A position in cells. One that misses a grid line by a rounding error is put on it."""
-        x, y = (
-            float(round(value))
-            if math.isfinite(value) and abs(value - round(value)) < 1e-7
-            else value
-            for value in self.grid.to_cells(position[:2]).tolist()
-        )
-        rows, columns = self.grid.cells.shape
-        return (x, y) if 0 <= x <= columns and 0 <= y <= rows and rows and columns else None
+    def _on_map(self, positions: ArrayLike) -> Floats:
+        """n x 2 places in cells, NaN off the map. One that just misses a grid line is put on it."""
+        rows = np.atleast_2d(positions)
+        places = self.grid.to_cells(rows[:, :2] if rows.size else np.empty((0, 2)))
+        places[np.isinf(places)] = np.nan
+        lines = places.round()
+        places = np.where(np.abs(places - lines) < 1e-7, lines, places)
+        inside = (places >= 0) & (places <= self.grid.cells.shape[::-1])
+        places[~(inside[:, 0] & inside[:, 1] & bool(self.grid.cells.size))] = np.nan
+        return places
 
-    def _route(self, start: Point, goal: Point, *, through_unknown: bool) -> Route | None:
+    def _route(self, start: Floats, goals: Floats, *, through_unknown: bool) -> Route | None:
         space = self.space(unknown_is_free=through_unknown)
         reach = MAX_ENDPOINT_MOVE_M / self.grid.cell_m
-        first, last = space.enter(start, reach), space.enter(goal, reach)
-        path = first and last and space.path(first, last)
-        if not path:
+        x, y = space.enter(start, reach)[0].tolist()
+        if math.isnan(x):
             return None
-        points = [start] * (first != start) + path + [goal] * (last != goal)
-        return Route(
-            length_m=math.fsum(math.dist(*leg) for leg in pairwise(points)) * self.grid.cell_m,
-            points=self.grid.to_metres(points),
-            endpoint_moved=len(points) > len(path),
-            through_unknown=through_unknown,
-        )
+        origin = tuple(start[0].tolist())
+
+        def search(numbers: Ints) -> tuple[float, Route] | None:
+            entries = space.enter(goals[numbers], reach)
+            moves = np.hypot(*(entries - goals[numbers]).T)
+            entered = np.flatnonzero(~np.isnan(moves))
+            found = space.path((x, y), entries[entered], moves[entered]) if len(entered) else None
+            if not found:
+                return None
+            index, path = int(numbers[entered[found[0]]]), found[1]
+            goal = tuple(goals[index].tolist())
+            points = [origin] * (origin != path[0]) + path + [goal] * (goal != path[-1])
+            length = math.fsum(math.dist(*leg) for leg in pairwise(points))
+            return length, Route(
+                length_m=length * self.grid.cell_m,
+                points=self.grid.to_metres(points),
+                endpoint_moved=len(points) > len(path),
+                through_unknown=through_unknown,
+                goal_index=index,
+            )
+
+        return nearest(np.hypot(*(goals - start).T), search)

@@ -1,4 +1,4 @@
-"""Bounds on the work that one shortest path may take. They count steps, never seconds."""
+"""Bounds on the work that a shortest path or a scene may take. They count steps, never seconds."""
 
 from navmetrics_ros.errors import NavmetricsError
 
@@ -8,6 +8,14 @@ MAX_TRIANGLES = 3_000_000
 """Triangles in the part of the map that one search enters."""
 MAX_SEARCH_STEPS = 8_000_000
 """Triangles crossed in one search."""
+
+MAX_SCENE_BYTES = 2_000_000_000
+MAX_SCENE_TRIANGLES = 20_000_000
+MAX_SCENE_CELLS = 100_000_000
+"""Cells in a mesh's bounding box, seen from above."""
+MAX_SCENE_HEIGHT_M = 1000
+MAX_SCENE_SAMPLES = 30_000_000
+"""Cells under all of a mesh's faces. A cell counts once for each face over it."""
 
 
 class SearchLimitError(NavmetricsError):

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Sequence
 
 import numpy as np
 
-from navmetrics_ros.arrays import Mask
+from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.maps.buckets import TriangleFinder
+from navmetrics_ros.maps.half_edges import SEAM
 from navmetrics_ros.maps.limits import MAX_TRIANGLES, SearchLimitError
-from navmetrics_ros.maps.raster import Cell, Point
-from navmetrics_ros.maps.triangles import SEAM, Triangles, cell_beyond, triangulate
+from navmetrics_ros.maps.raster import Cell
+from navmetrics_ros.maps.triangles import CORNER_WALLS, Triangles, cell_beyond, triangulate
 
 TILE_CELLS = 512
 
@@ -19,7 +22,7 @@ class MeshFullError(SearchLimitError):
 
 
 class Mesh:
-    """Half-edges as `triangles` lays them out, in flat arrays that plain Python indexes quickly."""
+    """Half-edges in flat arrays, which plain Python indexes quickly."""
 
     def __init__(self, framed: Mask) -> None:
         """`framed` is the mask of free cells inside a frame of blocked ones, one cell wide."""
@@ -27,11 +30,13 @@ class Mesh:
         self.ys = array("f")
         self.vertices = array("i")
         """A number for the vertex at (x, y), the same in every tile."""
-        self.kinds = bytearray()
+        self.kinds = array("B")
+        self.walls: Sequence[Sequence[float]] = CORNER_WALLS
         self.twins = array("i")
         self.dead_ends = bytearray()
         self._framed = framed
         self._tiles: dict[Cell, slice] = {}
+        self._finders: dict[int, TriangleFinder] = {}
         self._unjoined: dict[tuple[int, ...], int] = {}
         self._cell_beyond: dict[int, Cell] = {}
 
@@ -49,17 +54,20 @@ class Mesh:
         self._tile(self._cell_beyond[edge])
         return self.twins[edge]
 
-    def locate(self, point: Point, cells: list[Cell]) -> list[int]:
-        """The triangles that hold a point, borders included, given the free cells that do."""
-        found: list[int] = []
-        for edges in {edges.start: edges for edges in map(self._tile, cells)}.values():
-            x = np.array(self.xs[edges], dtype=np.float64).reshape(-1, 3).T - point[0]
-            y = np.array(self.ys[edges], dtype=np.float64).reshape(-1, 3).T - point[1]
-            inside = x[0] * y[1] >= y[0] * x[1]
-            inside &= x[1] * y[2] >= y[1] * x[2]
-            inside &= x[2] * y[0] >= y[2] * x[0]
-            found += (np.flatnonzero(inside) + edges.start // 3).tolist()
-        return found
+    def locate(self, points: Floats, cells: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a point and a triangle that holds it, given a free cell that holds each."""
+        tiles = cells[:, 1] // TILE_CELLS << 32 | cells[:, 0] // TILE_CELLS
+        owners, triangles = [], []
+        for tile in sorted(set(tiles.tolist())):
+            here = np.flatnonzero(tiles == tile)
+            edges = self._tile(tuple(cells[here[0]].tolist()))
+            if edges.start not in self._finders:
+                xs, ys = np.array(self.xs[edges]), np.array(self.ys[edges])
+                self._finders[edges.start] = TriangleFinder(xs, ys)
+            held, holders = self._finders[edges.start].holding(points[here])
+            owners.append(here[held])
+            triangles.append(holders + edges.start // 3)
+        return np.concatenate(owners), np.concatenate(triangles)
 
     def _tile(self, cell: Cell) -> slice:
         """The half-edges of the tile that holds a cell."""
@@ -80,7 +88,7 @@ class Mesh:
         self.xs.frombytes(x.astype(np.float32).tobytes())
         self.ys.frombytes(y.astype(np.float32).tobytes())
         self.vertices.frombytes((y * self._framed.shape[1] + x).astype(np.intc).tobytes())
-        self.kinds += tile.kinds.tobytes()
+        self.kinds.frombytes(tile.kinds.tobytes())
         self.dead_ends += tile.dead_ends.tobytes()
         twins = np.where(tile.twins < 0, tile.twins, tile.twins + first)
         self.twins.frombytes(twins.astype(np.intc).tobytes())

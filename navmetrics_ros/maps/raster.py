@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from navmetrics_ros.arrays import Mask
+from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.maps.buckets import cells_in
 from navmetrics_ros.maps.limits import MAX_INFLATION_WORK, SearchLimitError
 
 Point = tuple[float, float]
@@ -36,14 +37,16 @@ def outline(mask: Mask) -> Mask:
     return edge
 
 
-def cells_touching(point: Point, shape: tuple[int, ...]) -> list[Cell]:
-    """The cell that holds a point: two if it is on a side, four on a corner, none off the map."""
-    x, y = point
-    return [
-        (column, row)
-        for row in range(max(math.ceil(y) - 1, 0), min(math.floor(y) + 1, shape[0]))
-        for column in range(max(math.ceil(x) - 1, 0), min(math.floor(x) + 1, shape[1]))
-    ]
+def cells_touching(mask: Mask, points: Floats) -> tuple[Ints, Ints]:
+    """Pairs of a point on the mask and a set cell that holds it, sides and corners included."""
+    highs = points.astype(np.int64)
+    owners, cells = np.arange(len(points)), highs
+    if (on_line := highs == points).any():
+        lasts = np.minimum(highs, np.subtract(mask.shape[::-1], 1))
+        owners, columns, rows = cells_in(np.maximum(highs - on_line, 0), lasts)
+        cells = np.column_stack([columns, rows])
+    is_set = mask[cells[:, 1], cells[:, 0]]
+    return owners[is_set], cells[is_set]
 
 
 def in_sight(free: Mask, start: Point, end: Point) -> bool:

@@ -1,4 +1,4 @@
-"""The exact shortest path across a triangle mesh.
+"""The exact shortest path across a triangle mesh, to the nearest of some goals.
 
 A* over cones of sight, as in Polyanya (Cui, Harabor and Grastien, 2017). A cone has a root, which
 is the start or a corner, and passes from triangle to triangle, splitting at each vertex that it
@@ -8,67 +8,105 @@ A cone is dropped when a vertex beside it reaches all of it sooner (Xin and Wang
 
 from __future__ import annotations
 
+from array import array
+from collections.abc import Sequence
 from heapq import heappop, heappush
 from itertools import count
 from math import hypot, inf
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
+from navmetrics_ros.maps.goals import Goals
+from navmetrics_ros.maps.half_edges import NEXT, PINCH, PREVIOUS, SEAM, WALL
 from navmetrics_ros.maps.limits import MAX_SEARCH_STEPS, SearchLimitError
-from navmetrics_ros.maps.mesh import Mesh
 from navmetrics_ros.maps.raster import Point
-from navmetrics_ros.maps.triangles import NORTH_EAST, NORTH_WEST, PINCH, SEAM, SOUTH_EAST, WALL
 
-_Root = tuple[float, float, float, Any]
-"""x, y, the distance from the start, and the root before it or None."""
+_Root = tuple[float, float, float, Any, int]
+"""x, y, the distance from the start, the root before it or None, and its vertex or -1."""
 
 _TIE = 1e-9
-# Steps to the next and the previous half-edge of a triangle, by half-edge modulo 3.
-_NEXT, _PREVIOUS = (1, 1, -2), (2, -1, -1)
-# The direction of a corner's blocked cell, by kind of vertex.
-_BLOCKED_X = [1.0 if kind in (NORTH_EAST, SOUTH_EAST) else -1.0 for kind in range(6)]
-_BLOCKED_Y = [1.0 if kind in (NORTH_EAST, NORTH_WEST) else -1.0 for kind in range(6)]
+
+
+class HalfEdges(Protocol):
+    """A mesh as `half_edges` lays it out. Seen from above, its triangles may overlap."""
+
+    xs: array[float]
+    ys: array[float]
+    vertices: array[int]
+    kinds: array[int]
+    twins: array[int]
+    dead_ends: bytearray
+    walls: Sequence[Sequence[float]]
+    """By kind of corner, x and y along each of its walls. Anticlockwise between them is blocked."""
+
+    def cross_seam(self, edge: int) -> int:
+        """The twin of a SEAM half-edge."""
+
+
+class Path(NamedTuple):
+    """What a search finds."""
+
+    length: float
+    """With the goal's move."""
+    points: list[Point]
+    """The start, each bend, and the goal."""
+    bends: list[int]
+    """The vertex of each bend."""
+    row: int
+    """In the goals."""
 
 
 class Search:
     """One query. Rays are vectors from their root, so tests between corners are exact."""
 
-    def __init__(self, mesh: Mesh, goal: Point, goal_triangles: list[int]) -> None:
+    def __init__(self, mesh: HalfEdges, start: Point, goals: Goals) -> None:
         self._mesh = mesh
-        self._goal = goal
-        self._goal_triangles = set(goal_triangles)
-        self._ways_to_goal = _dead_ends_holding(mesh, goal_triangles)
+        self._start = start
+        self._goals = goals
+        self._goal_triangles = goals.by_triangle()
+        self._discs = sorted(
+            (hypot(x - start[0], y - start[1]) - radius, x, y, radius)
+            for x, y, radius in goals.discs()
+        )
+        self._ways_to_goal = _dead_ends_holding(mesh, list(self._goal_triangles))
         self._queue: list[tuple[Any, ...]] = []
         self._order = count()
         self._distances: dict[int, float] = {}
-        self._arrival: _Root = (*goal, inf, None)
+        self._length = inf
+        self._arrival: tuple[_Root, int] | None = None
         self._steps = 0
 
-    def path_from(self, start: Point, start_triangles: list[int]) -> list[Point] | None:
-        """The points of a shortest path, from the start to the goal."""
-        self._set_out((*start, 0.0, None), start_triangles)
-        queue, vertices = self._queue, self._mesh.vertices
-        while queue and queue[0][0] < self._arrival[2] - _TIE:
+    def path(self, start_triangles: list[int]) -> Path | None:
+        """A shortest path to the nearest goal."""
+        self._set_out((*self._start, 0.0, None, -1), start_triangles)
+        queue = self._queue
+        while queue and queue[0][0] < self._length - _TIE:
             _, _, root, edge, rays = heappop(queue)
             if rays:
                 self._follow(root, edge, *rays)
-            elif root[2] <= self._distances[vertices[edge]]:
+            elif root[2] <= self._distances[root[4]]:
                 self._turn(root, edge)
             if self._steps > MAX_SEARCH_STEPS:
                 raise SearchLimitError(f"{MAX_SEARCH_STEPS:,} search steps")
-        points, root = [], self._arrival
-        while root:
-            points.append(root[:2])
-            root = root[3]
-        return points[::-1] if len(points) > 1 else None
+        if not self._arrival:
+            return None
+        roots, row = [self._arrival[0]], self._arrival[1]
+        while roots[-1][3]:
+            roots.append(roots[-1][3])
+        roots.reverse()
+        x, y = self._goals.points[row].tolist()
+        points = [*(root[:2] for root in roots), (x, y)]
+        return Path(self._length, points, [root[4] for root in roots[1:]], row)
 
     def _set_out(self, start: _Root, triangles: list[int]) -> None:
         xs, ys = self._mesh.xs, self._mesh.ys
-        x, y, _, _ = start
+        x, y = start[:2]
         for triangle in triangles:
             if triangle in self._goal_triangles:
-                self._arrive(start)
+                self._arrive(start, triangle)
             for edge in range(3 * triangle, 3 * triangle + 3):
-                after = edge + _NEXT[edge % 3]
+                after = edge + NEXT[edge % 3]
                 lx, ly, rx, ry = xs[after] - x, ys[after] - y, xs[edge] - x, ys[edge] - y
                 self._see(start, edge, rx, ry)
                 if rx * ly > ry * lx:
@@ -82,11 +120,17 @@ class Search:
         twin = mesh.twins[edge]
         return mesh.cross_seam(edge) if twin == SEAM else twin
 
-    def _arrive(self, root: _Root) -> None:
-        x, y = self._goal
-        distance = root[2] + hypot(x - root[0], y - root[1])
-        if distance < self._arrival[2]:
-            self._arrival = x, y, distance, root
+    def _arrive(self, root: _Root, triangle: int, *rays: float) -> None:
+        """Go straight to the triangle's goals: those between a left and a right ray, or all."""
+        rows = self._goal_triangles[triangle]
+        dx, dy = (self._goals.points.take(rows, axis=0) - root[:2]).T
+        lengths = np.hypot(dx, dy) + self._goals.moves[rows]
+        if rays:
+            lx, ly, rx, ry = rays
+            lengths[(lx * dy > ly * dx) | (rx * dy < ry * dx)] = inf
+        best = lengths.argmin()
+        if root[2] + lengths[best] < self._length:
+            self._length, self._arrival = root[2] + float(lengths[best]), (root, int(rows[best]))
 
     def _see(self, root: _Root, edge: int, dx: float, dy: float) -> None:
         """The vertex that starts `edge` is in sight; queue it if a path can bend round it."""
@@ -96,22 +140,27 @@ class Search:
         if distance >= self._distances.get(vertex, inf) - _TIE or kind == PINCH:
             return
         self._distances[vertex] = distance
-        if kind and (dx * _BLOCKED_X[kind] < 0) != (dy * _BLOCKED_Y[kind] < 0):
-            x, y = mesh.xs[edge], mesh.ys[edge]
-            bound = distance + hypot(self._goal[0] - x, self._goal[1] - y)
-            heappush(self._queue, (bound, next(self._order), (x, y, distance, root), edge, None))
+        if not kind:
+            return
+        ax, ay, bx, by = mesh.walls[kind]
+        if (dx * ay > dy * ax) == (dx * by >= dy * bx):  # Both walls are on one side of the ray.
+            x, y, bound = mesh.xs[edge], mesh.ys[edge], inf
+            for least, gx, gy, radius in self._discs:
+                if least >= bound:
+                    break
+                bound = min(bound, distance + max(hypot(gx - x, gy - y) - radius, 0.0))
+            corner = x, y, distance, root, vertex
+            heappush(self._queue, (bound, next(self._order), corner, edge, None))
 
     def _follow(self, root: _Root, edge: int, lx: float, ly: float, rx: float, ry: float) -> None:
         """Carry a cone, between a left and a right ray, onwards until it forks or ends."""
         xs, ys, cross = self._mesh.xs, self._mesh.ys, self._cross
-        x, y, _, _ = root
+        x, y, _, _, _ = root
         while edge >= 0:
             self._steps += 1
             if edge // 3 in self._goal_triangles:
-                dx, dy = self._goal[0] - x, self._goal[1] - y
-                if lx * dy <= ly * dx and rx * dy >= ry * dx:
-                    self._arrive(root)
-            left, right = edge + _PREVIOUS[edge % 3], edge + _NEXT[edge % 3]
+                self._arrive(root, edge // 3, lx, ly, rx, ry)
+            left, right = edge + PREVIOUS[edge % 3], edge + NEXT[edge % 3]
             dx, dy = xs[left] - x, ys[left] - y
             inside_left, inside_right = ly * dx - lx * dy, rx * dy - ry * dx
             if inside_left >= 0 and inside_right >= 0:
@@ -133,15 +182,16 @@ class Search:
 
     def _turn(self, corner: _Root, edge: int) -> None:
         """Walk round the corner that starts `edge`, and open cones over its shadow."""
-        xs, ys, kind = self._mesh.xs, self._mesh.ys, self._mesh.kinds[edge]
-        x, y, _, before = corner
+        xs, ys = self._mesh.xs, self._mesh.ys
+        x, y, _, before, _ = corner
         dx, dy = x - before[0], y - before[1]
-        to_left = dx * _BLOCKED_Y[kind] > dy * _BLOCKED_X[kind]
+        ax, ay, _, _ = self._mesh.walls[self._mesh.kinds[edge]]
+        to_left = dx * ay > dy * ax
         while True:
             self._steps += 1
             if edge // 3 in self._goal_triangles:
-                self._arrive(corner)
-            left, right = edge + _PREVIOUS[edge % 3], edge + _NEXT[edge % 3]
+                self._arrive(corner, edge // 3)
+            left, right = edge + PREVIOUS[edge % 3], edge + NEXT[edge % 3]
             lx, ly, rx, ry = xs[left] - x, ys[left] - y, xs[right] - x, ys[right] - y
             left_side, right_side = dx * ly - dy * lx, dx * ry - dy * rx
             if left_side > 0 if to_left else right_side < 0:
@@ -158,15 +208,15 @@ class Search:
             if edge < 0:
                 return
             if not to_left:
-                edge += _NEXT[edge % 3]
+                edge += NEXT[edge % 3]
 
     def _offer(self, root: _Root, edge: int, lx: float, ly: float, rx: float, ry: float) -> None:
         """Queue a cone that enters by `edge`, under the shortest that a path through it can be."""
         if edge < 0:
             return
         mesh, distances = self._mesh, self._distances
-        x, y, distance, _ = root
-        after = edge + _NEXT[edge % 3]
+        x, y, distance, _, _ = root
+        after = edge + NEXT[edge % 3]
         # From the root: the edge runs from a, on the left, to b, and the cone covers p to q of it.
         ax, ay, bx, by = (
             mesh.xs[edge] - x,
@@ -185,19 +235,25 @@ class Search:
             or distances.get(mesh.vertices[after], inf) + hypot(px - bx, py - by) < at_p - 1e-6
         ):
             return
-        gx, gy = self._goal[0] - x, self._goal[1] - y
-        beyond = ex * (gy - ay) - ey * (gx - ax)
-        if beyond < 0:  # The goal is on the root's side of the edge: aim for its mirror image.
-            scale = 2 * beyond / (ex * ex + ey * ey)
-            gx, gy = gx + scale * ey, gy - scale * ex
-        if lx * gy > ly * gx or rx * gy < ry * gx:
-            bound = min(at_p + hypot(gx - px, gy - py), at_q + hypot(gx - qx, gy - qy))
-        else:
-            bound = distance + hypot(gx, gy)
+        bound = inf
+        for least, gx, gy, radius in self._discs:
+            if least >= bound:
+                break
+            gx, gy = gx - x, gy - y
+            beyond = ex * (gy - ay) - ey * (gx - ax)
+            if beyond < 0:  # The goal is on the root's side of the edge: aim for its mirror image.
+                scale = 2 * beyond / (ex * ex + ey * ey)
+                gx, gy = gx + scale * ey, gy - scale * ex
+            if lx * gy > ly * gx or rx * gy < ry * gx:
+                through = min(at_p + hypot(gx - px, gy - py), at_q + hypot(gx - qx, gy - qy))
+            else:
+                through = distance + hypot(gx, gy)
+            if through - radius < bound:
+                bound = through - radius
         heappush(self._queue, (bound, next(self._order), root, edge, (lx, ly, rx, ry)))
 
 
-def _dead_ends_holding(mesh: Mesh, triangles: list[int]) -> set[int]:
+def _dead_ends_holding(mesh: HalfEdges, triangles: list[int]) -> set[int]:
     """The half-edges into dead ends that must be crossed to reach these triangles."""
     entrances, pending = set(), list(triangles)
     while pending:

@@ -2,9 +2,6 @@
 
 The vertices are the corners of the obstacles. Straight walls are halved until no other vertex
 lies in the circle that has a piece as its diameter, which makes every piece a Delaunay edge.
-
-Triangle t owns the half-edges 3t, 3t + 1 and 3t + 2, anticlockwise. A half-edge is stored with
-the vertex that it starts from.
 """
 
 from __future__ import annotations
@@ -16,18 +13,21 @@ from numpy.typing import NDArray
 from scipy.spatial import Delaunay, cKDTree
 
 from navmetrics_ros.arrays import Ints, Mask
+from navmetrics_ros.maps.half_edges import FIRST_CORNER, PINCH, SEAM, WALL, dead_ends_of, twins_of
 
-WALL = -1
-"""In place of a twin: the half-edge borders a blocked cell."""
-SEAM = -2
-"""In place of a twin: the half-edge borders free space in another tile."""
-
-# What a vertex is. A path can bend only round a corner, named after its one blocked cell.
-PLAIN, PINCH, NORTH_EAST, SOUTH_WEST, NORTH_WEST, SOUTH_EAST = range(6)
+# A corner is named after its one blocked cell.
+_NORTH_EAST, _NORTH_WEST, _SOUTH_WEST, _SOUTH_EAST = range(FIRST_CORNER, FIRST_CORNER + 4)
+CORNER_WALLS: tuple[tuple[float, ...], ...] = (
+    *[()] * FIRST_CORNER,
+    (1.0, 0.0, 0.0, 1.0),
+    (0.0, 1.0, -1.0, 0.0),
+    (-1.0, 0.0, 0.0, -1.0),
+    (0.0, -1.0, 1.0, 0.0),
+)
 
 # By the blocked cells round a vertex: south-west 1, south-east 2, north-west 4, north-east 8.
 _KINDS = np.zeros(16, dtype=np.uint8)
-_KINDS[[1, 2, 4, 8, 6, 9]] = SOUTH_WEST, SOUTH_EAST, NORTH_WEST, NORTH_EAST, PINCH, PINCH
+_KINDS[[1, 2, 4, 8, 6, 9]] = _SOUTH_WEST, _SOUTH_EAST, _NORTH_WEST, _NORTH_EAST, PINCH, PINCH
 _WALL_ALONG_X, _WALL_ALONG_Y = (3, 12), (5, 10)
 _BENDS = ~np.isin(np.arange(16), (0, 15, *_WALL_ALONG_X, *_WALL_ALONG_Y))
 
@@ -49,20 +49,22 @@ class Triangles:
 
 def triangulate(framed: Mask) -> Triangles:
     """`framed` holds the tile's free cells and one more cell on every side."""
-    blocked = (~framed).view(np.uint8)
-    around = blocked[:-1, :-1] + 2 * blocked[:-1, 1:] + 4 * blocked[1:, :-1] + 8 * blocked[1:, 1:]
-    points = _corners(around)
-    walls = np.concatenate([_walls(points, framed), _walls(points[:, ::-1], framed.T)[..., ::-1]])
-    points = _split_walls(points, walls)
-    vertices = _free_triangles(points, framed)
+    points, vertices = free_triangles(framed)
     first, second = vertices.ravel(), vertices[:, [1, 2, 0]].ravel()
     starts, ends = points[first], points[second]
-    twins = _twins(first, second)
+    twins = twins_of(first, second)
     x, y = (starts + 1 + cell_beyond(starts, ends)).T
     twins[(twins == WALL) & framed[y, x]] = SEAM
-    return Triangles(
-        starts, ends, _KINDS[around[starts[:, 1], starts[:, 0]]], twins, _dead_ends(twins)
-    )
+    kinds = _KINDS[_around(framed)[starts[:, 1], starts[:, 0]]]
+    return Triangles(starts, ends, kinds, twins, dead_ends_of(twins))
+
+
+def free_triangles(framed: Mask, wall_points: Ints | None = None) -> tuple[Ints, Ints]:
+    """Vertices, among them any `wall_points`, and the triangles that cover the free cells."""
+    points = _corners(_around(framed), wall_points)
+    walls = np.concatenate([_walls(points, framed), _walls(points[:, ::-1], framed.T)[..., ::-1]])
+    points = _split_walls(points, walls)
+    return points, _delaunay(points, framed)
 
 
 def cell_beyond(starts: Ints, ends: Ints) -> Ints:
@@ -73,12 +75,19 @@ def cell_beyond(starts: Ints, ends: Ints) -> Ints:
     return offsets
 
 
-def _corners(around: NDArray[np.uint8]) -> Ints:
+def _around(framed: Mask) -> NDArray[np.uint8]:
+    blocked = (~framed).view(np.uint8)
+    return blocked[:-1, :-1] + 2 * blocked[:-1, 1:] + 4 * blocked[1:, :-1] + 8 * blocked[1:, 1:]
+
+
+def _corners(around: NDArray[np.uint8], wall_points: Ints | None) -> Ints:
     """Where a wall bends or meets the tile's border; neighbouring tiles find the same ones."""
     chosen = _BENDS[around]
     chosen[[0, -1]] |= np.isin(around[[0, -1]], _WALL_ALONG_Y)
     chosen[:, [0, -1]] |= np.isin(around[:, [0, -1]], _WALL_ALONG_X)
     chosen[[0, 0, -1, -1], [0, -1, 0, -1]] = True
+    if wall_points is not None:
+        chosen[wall_points[:, 1], wall_points[:, 0]] = True
     rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
     return np.column_stack([columns, rows])
 
@@ -110,7 +119,7 @@ def _split_walls(points: Ints, walls: Ints) -> Ints:
         walls = np.concatenate([walls[~crowded], *halves])
 
 
-def _free_triangles(points: Ints, framed: Mask) -> Ints:
+def _delaunay(points: Ints, framed: Mask) -> Ints:
     """The vertices of the Delaunay triangles that cover free cells, anticlockwise."""
     vertices: Ints = Delaunay(points).simplices.astype(np.int64)
     a, b, c = points[vertices.T]
@@ -119,28 +128,3 @@ def _free_triangles(points: Ints, framed: Mask) -> Ints:
     x, y = ((a + b + c) // 3 + 1).T
     kept: Ints = vertices[(areas != 0) & framed[y, x]]
     return kept
-
-
-def _twins(first: Ints, second: Ints) -> Ints:
-    edges = np.minimum(first, second) << 32 | np.maximum(first, second)
-    order = np.argsort(edges)
-    paired = np.flatnonzero(edges[order[1:]] == edges[order[:-1]])
-    twins = np.full(len(edges), WALL, dtype=np.int64)
-    twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
-    return twins
-
-
-def _dead_ends(twins: Ints) -> Mask:
-    """Peel off triangles that have one way out, until none is left."""
-    dead_ends = np.zeros(len(twins), dtype=bool)
-    ways_out = (twins != WALL).reshape(-1, 3)
-    candidates = np.arange(len(ways_out))
-    while len(candidates):
-        leaves = candidates[ways_out[candidates].sum(axis=1) == 1]
-        entrances = twins[3 * leaves + ways_out[leaves].argmax(axis=1)]
-        entrances = entrances[entrances >= 0]
-        entrances = entrances[~dead_ends[entrances]]
-        dead_ends[entrances] = True
-        ways_out[entrances // 3, entrances % 3] = False
-        candidates = entrances // 3
-    return dead_ends

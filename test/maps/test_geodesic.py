@@ -188,3 +188,29 @@ def test_equals_brute_force_between_vertices_among_unknown_cells(seed, monkeypat
         route = geodesic.route(start, goal)
         assert (route and route.length_m) == approx(expected, abs=1e-9), (start, goal)
         assert not route or route.through_unknown == (over_known is None)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_several_goals_give_the_least_of_their_lengths(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(mesh, "TILE_CELLS", (8, 512)[seed % 2])
+    cells = np.where(random.random((30, 30)) < (0.3, 0.04)[seed % 3 > 0], 100, 0).astype(np.int8)
+    cells[12, 3:] = 100
+    geodesic = Geodesic(Grid(cells, 0.1, (0, 0, 0)), (0, 0.1)[seed % 3 > 0])
+    goals = random.uniform((-0.2, 1.3), 3.2, size=(40, 2))
+    goals[::3] = goals[::3].round(1)
+    for start in random.uniform(0, (3, 1.2), size=(4, 2)):
+        lengths = [geodesic.length(start, goal) for goal in goals]
+        least = min((each for each in lengths if each is not None), default=None)
+        route = geodesic.route(start, goals)
+        assert (route and route.length_m) == approx(least, abs=1e-9)
+        if route:
+            assert lengths[route.goal_index] == approx(least, abs=1e-9)
+            assert route.points[-1] == approx(goals[route.goal_index])
+
+
+def test_goals_that_cannot_be_reached_are_passed_over():
+    geodesic = drawn("....#.")
+    route = geodesic.route((3.5, 0.5), [(5.5, 0.5), (math.nan, 0), (4.5, 0.5), (9, 9), (0.5, 0.5)])
+    assert (route.length_m, route.goal_index) == (approx(3), 4)
+    assert geodesic.route((3.5, 0.5), []) is None

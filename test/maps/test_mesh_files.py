@@ -1,0 +1,166 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.maps import mesh_files, scene_files
+from navmetrics_ros.maps.scene_files import load_scene
+
+BUILDING = Path(__file__).parent / "scenes" / "building.obj"
+UPSTAIRS, UPSTAIRS_M = ((8, 0, 6), (8, 3, 6)), approx(15.04, abs=0.1)
+FLOOR = """def Mesh "Floor" {
+    point3f[] points = [(0, 0, 0), (10, 0, 0), (10, 10, 0), (0, 10, 0)]
+    int[] faceVertexCounts = [4]
+    int[] faceVertexIndices = [0, 1, 2, 3]
+}
+"""
+SOLID = '(prepend apiSchemas = ["PhysicsCollisionAPI"])'
+
+
+@pytest.fixture
+def trimesh():
+    return pytest.importorskip("trimesh")
+
+
+@pytest.fixture
+def stage(tmp_path):
+    pytest.importorskip("pxr")
+
+    def write(body, header='upAxis = "Z"'):
+        (tmp_path / "scene.usda").write_text(f"#usda 1.0\n(\n{header}\n)\n{body}")
+        return tmp_path / "scene.usda"
+
+    return write
+
+
+def shape(kind, attributes, *, at="5, 5, 1", metadata=""):
+    return f"""def {kind} "A{kind}" {metadata} {{
+        {attributes}
+        double3 xformOp:translate = ({at})
+        uniform token[] xformOpOrder = ["xformOp:translate"]
+    }}
+    """
+
+
+@pytest.mark.parametrize(
+    ("name", "up"), [("a.ply", "y"), ("a.STL", "y"), ("a.glb", None), ("a.gltf", None)]
+)
+def test_formats(trimesh, tmp_path, name, up):
+    trimesh.Scene(trimesh.load(BUILDING)).export(tmp_path / name)
+    scene = load_scene(tmp_path / name, up=up)
+    assert (scene.up, scene.length(*UPSTAIRS)) == ("y", UPSTAIRS_M)
+
+
+def test_gltf_nodes_place_and_scale_their_meshes(trimesh, tmp_path):
+    nodes = trimesh.Scene()
+    in_centimetres = trimesh.load(BUILDING).apply_translation((1, 2, 3)).apply_scale(100)
+    matrix = np.diag([0.01, 0.01, 0.01, 1])
+    matrix[:3, 3] = -1, -2, -3
+    nodes.add_geometry(in_centimetres, transform=matrix)
+    nodes.export(tmp_path / "a.glb")
+    assert load_scene(tmp_path / "a.glb").length(*UPSTAIRS) == UPSTAIRS_M
+
+
+def test_usdz_in_centimetres(trimesh, stage, tmp_path):
+    from pxr import UsdUtils
+
+    mesh = trimesh.load(BUILDING)
+    body = f"""def Mesh "Building" {{
+        point3f[] points = {list(map(tuple, (mesh.vertices * 100).tolist()))}
+        int[] faceVertexCounts = {[3] * len(mesh.faces)}
+        int[] faceVertexIndices = {mesh.faces.ravel().tolist()}
+    }}"""
+    file = stage(body, 'upAxis = "Y"\nmetersPerUnit = 0.01')
+    UsdUtils.CreateNewUsdzPackage(str(file), str(tmp_path / "a.usdz"))
+    scene = load_scene(tmp_path / "a.usdz")
+    assert (scene.up, scene.length(*UPSTAIRS)) == ("y", UPSTAIRS_M)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "expected_m"),
+    [
+        (shape("Cube", "double size = 2"), 8.42),
+        (shape("Cylinder", "double radius = 1"), 8.30),
+        (shape("Sphere", "double radius = 1"), 8.30),
+        (shape("Cylinder", 'double radius = 1\ndouble height = 6\ntoken axis = "Y"'), 10.66),
+        (shape("Cube", 'token visibility = "invisible"'), 8.0),
+    ],
+    ids=["cube", "cylinder", "sphere", "lying", "invisible"],
+)
+def test_usd_shapes_are_obstacles(stage, obstacle, expected_m):
+    scene = load_scene(stage(FLOOR + obstacle))
+    assert scene.length((1, 5, 0), (9, 5, 0)) == approx(expected_m, abs=0.08)
+
+
+def test_where_a_stage_has_colliders_only_they_count(stage):
+    ground = shape("Plane", "", at="0, 0, 0", metadata=SOLID)
+    hidden = shape("Cube", 'token visibility = "invisible"', metadata=SOLID)
+    scene = load_scene(stage(ground + hidden + shape("Sphere", "double radius = 3")))
+    assert scene.length((1, 5, 0), (9, 5, 0)) == approx(8.42, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (FLOOR[:60], "damaged"),
+        (FLOOR.replace("[4]", "[5]"), "vertex counts"),
+        (FLOOR.replace("2, 3]", "2, 9]"), "vertex that is not there"),
+        (FLOOR + 'def "Shelf" (references = @shelf.usd@) {}', r"lacks a file.*shelf\.usd"),
+        (FLOOR + 'def PointInstancer "Trees" {}', "PointInstancer"),
+        ("", "no triangles"),
+    ],
+    ids=lambda value: "" if "{" in value else value,
+)
+def test_bad_stages(stage, body, message):
+    with pytest.raises(NavmetricsError, match=message):
+        load_scene(stage(body))
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".stl", ".glb"])
+def test_a_file_that_is_cut_short(trimesh, tmp_path, suffix):
+    file = tmp_path / f"cut{suffix}"
+    file.write_bytes(trimesh.load(BUILDING).export(file_type=suffix[1:])[:-2000])
+    with pytest.raises(NavmetricsError, match=r"cut\..*damaged"):
+        load_scene(file)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("v 0 0 0\nv 1 0 0\nv 0 1 0\n", "no triangles"),
+        ("v 0 0 0\nv 1 0 0\nv 0 nan 0\nf 1 2 3\n", "NaN"),
+        ("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 7\n", "damaged"),
+    ],
+)
+def test_bad_meshes(trimesh, tmp_path, text, message):
+    (tmp_path / "a.obj").write_text(text)
+    with pytest.raises(NavmetricsError, match=message):
+        load_scene(tmp_path / "a.obj")
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(mesh_files, "MAX_SCENE_TRIANGLES"), (scene_files, "MAX_SCENE_BYTES")]
+)
+def test_limits_are_stated(trimesh, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 123)
+    with pytest.raises(NavmetricsError, match=r"123.*Crop it"):
+        load_scene(BUILDING, max_step=0.123)
+
+
+@pytest.mark.parametrize(("name", "package"), [("a.obj", "trimesh"), ("a.usdz", "usd-core")])
+def test_a_missing_library_names_its_command(tmp_path, monkeypatch, name, package):
+    for module in "trimesh", "pxr.Usd":
+        monkeypatch.setitem(sys.modules, module, None)
+    (tmp_path / name).touch()
+    with pytest.raises(NavmetricsError, match=f"pip install .*{package}$"):
+        load_scene(tmp_path / name)
+
+
+def test_a_missing_or_unknown_file(tmp_path):
+    with pytest.raises(NavmetricsError, match=r"a\.obj. No such file"):
+        load_scene(tmp_path / "a.obj")
+    with pytest.raises(NavmetricsError, match=r"ends in one of \.navmesh"):
+        load_scene(__file__)
