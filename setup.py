@@ -53,7 +53,7 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(str(ROOT), include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "analysis/report/assets/*"]},
+    package_data={NAME: ["py.typed", "report/assets/*"]},
     include_package_data=False,
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
@@ -65,7 +65,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"navmetrics = {NAME}.cli.main:main",
-            f"eval_node = {NAME}.ros.main:main",
+            f"eval_node = {NAME}.node.main:main",
         ],
     },
     install_requires=[] if UNDER_COLCON else REQUIREMENTS,

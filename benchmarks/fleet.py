@@ -25,9 +25,9 @@ from pathlib import Path
 import synthetic_bag
 from synthetic_bag import Run
 
-from navmetrics_ros.bags.evaluate import score_recording
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.pipeline.evaluate import score_recording
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.settings import Settings
 
 NAVMETRICS = [sys.executable, "-m", "navmetrics_ros"]
 

@@ -41,9 +41,9 @@ from laser_bag import SCAN, SCAN_TYPE, RunWithLaser
 from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
-from navmetrics_ros.ros.domain import private_domain
 from navmetrics_ros.ros.message_types import message_class
 from navmetrics_ros.ros.qos import latched
+from support.domain import private_domain
 
 CLOCK = "/clock"
 TYPES = {**bag.TYPES, CLOCK: "rosgraph_msgs/msg/Clock", SCAN: SCAN_TYPE}
@@ -119,7 +119,7 @@ class Bench:
         stack.callback(self.done.set)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.log = folder / "log"
-        command = ["-m", "navmetrics_ros.ros.main", "--ros-args", "-p", f"out:={folder}/out"]
+        command = ["-m", "navmetrics_ros.node.main", "--ros-args", "-p", f"out:={folder}/out"]
         log = stack.enter_context(self.log.open("w"))
         self.ours = start(stack, [*command, "-p", "use_sim_time:=true"], stdout=log, stderr=log)
 

@@ -20,11 +20,11 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from navmetrics_ros.cli.options import as_flags
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import SPECS, Settings
+from navmetrics_ros.core.settings_input import make_settings, read_settings_file
+from navmetrics_ros.node.planner import costmap_radius_m
 from navmetrics_ros.ros.names import DEFAULT_FOLDER, PLANNER_NAMESPACE
-from navmetrics_ros.ros.planner import costmap_radius_m
-from navmetrics_ros.settings import SPECS, Settings
-from navmetrics_ros.settings_input import make_settings, read_settings_file
 
 SWITCH = ["true", "false", "True", "False"]
 PLANNER_PACKAGES = ("nav2_planner", "nav2_theta_star_planner", "nav2_lifecycle_manager")

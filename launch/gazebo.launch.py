@@ -29,7 +29,7 @@ from launch.event_handlers import OnShutdown
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.files import load_map
 from navmetrics_ros.maps.geodesic import Geodesic
 

@@ -6,13 +6,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from navmetrics_ros.bags.evaluate import evaluate
-    from navmetrics_ros.errors import NavmetricsError
+    from navmetrics_ros.core.episode import Episode, Paths
+    from navmetrics_ros.core.errors import NavmetricsError
     from navmetrics_ros.maps.files import load_map
     from navmetrics_ros.maps.geodesic import Geodesic
+    from navmetrics_ros.pipeline.evaluate import evaluate
     from navmetrics_ros.results.reading import load_results
-    from navmetrics_ros.results.summary import summarise
-    from navmetrics_ros.scoring.episode import Episode, Paths
+    from navmetrics_ros.summary.totals import summarise
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,14 +28,14 @@ __all__ = [
 
 # Imported on first use, so that `navmetrics --help` does not wait for numpy.
 _HOMES = {
-    "Episode": "scoring.episode",
+    "Episode": "core.episode",
     "Geodesic": "maps.geodesic",
-    "NavmetricsError": "errors",
-    "Paths": "scoring.episode",
-    "evaluate": "bags.evaluate",
+    "NavmetricsError": "core.errors",
+    "Paths": "core.episode",
+    "evaluate": "pipeline.evaluate",
     "load_map": "maps.files",
     "load_results": "results.reading",
-    "summarise": "results.summary",
+    "summarise": "summary.totals",
 }
 
 

@@ -4,8 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.settings import DEFAULTS, SPECS
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.settings import DEFAULTS, SPECS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

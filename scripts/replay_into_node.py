@@ -6,13 +6,17 @@ Starts the command in a private ROS domain, replays the bag into it, then presse
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.ros.domain import private_domain
-from navmetrics_ros.ros.replay import replay
+from navmetrics_ros.core.errors import NavmetricsError
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "test"))
+
+from support.domain import private_domain
+from support.replay import replay
 
 RATE = 15.0
 EXIT_PATIENCE_S = 60.0

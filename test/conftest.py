@@ -16,9 +16,9 @@ logging.setLoggerClass(logging.Logger)
 TESTS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TESTS))  # pytest 6 has no `pythonpath` setting.
 
-from navmetrics_ros.ros.domain import private_domain  # noqa: E402
 from support.children import Spawner  # noqa: E402
 from support.discovery import DiscoveryServer  # noqa: E402
+from support.domain import private_domain  # noqa: E402
 from support.live import Ros  # noqa: E402
 
 TIERS = {

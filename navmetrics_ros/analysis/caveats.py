@@ -9,14 +9,14 @@ import numpy as np
 
 from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
 from navmetrics_ros.analysis.sides import Pair, Side
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import MAIN, SR
-from navmetrics_ros.results.figures.estimate_text import value_text
-from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.intervals import FEW_ROUTES
-from navmetrics_ros.results.figures.remarks import Remarks, about_sources, about_unknown
-from navmetrics_ros.results.figures.routes import ROUTE_LABEL, labels_with_two_goals
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.wording import count_of, listed
+from navmetrics_ros.core.wording import count_of, listed
+from navmetrics_ros.summary.estimate_text import value_text
+from navmetrics_ros.summary.estimator import Estimate
+from navmetrics_ros.summary.intervals import FEW_ROUTES
+from navmetrics_ros.summary.remarks import Remarks, about_sources, about_unknown
+from navmetrics_ros.summary.routes import ROUTE_LABEL, labels_with_two_goals
 
 
 def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
-from navmetrics_ros.results.figures.estimate_text import doubts_text
+from navmetrics_ros.summary.estimate_text import doubts_text
 
 
 class Verdict(Enum):

@@ -12,9 +12,9 @@ from navmetrics_ros.analysis.agreement import Agreement, agreement
 from navmetrics_ros.analysis.gaps import estimate_gap
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.study import ALL, Study, prepare_study
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import COLLISIONS, MAIN, NE, SPL, SR, Measure
-from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.summary.estimator import Estimate
 
 _WORST_ROUTES = 5
 

@@ -6,10 +6,10 @@ import math
 from collections import Counter
 
 from navmetrics_ros.analysis.sides import Pair
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.measures import Measure
-from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.figures.intervals import Interval, Spread, difference_interval
+from navmetrics_ros.summary.estimator import Estimate
+from navmetrics_ros.summary.intervals import Interval, Spread, difference_interval
 
 
 def estimate_gap(pair: Pair, measure: Measure) -> tuple[Estimate, Estimate, Estimate]:

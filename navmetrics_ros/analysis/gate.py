@@ -11,12 +11,12 @@ from navmetrics_ros.analysis.limits import check_limits
 from navmetrics_ros.analysis.regression import Margins, check_baseline
 from navmetrics_ros.analysis.runs import counted
 from navmetrics_ros.analysis.study import prepare_study
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.figures.counting import common_radius, restated
-from navmetrics_ros.results.summary import Summary
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.wording import printable
+from navmetrics_ros.core.wording import printable
+from navmetrics_ros.summary.counting import common_radius, restated
+from navmetrics_ros.summary.totals import Summary
 
 _RUN, _BASELINE = "this run", "the baseline"
 _ENDINGS = ("The gate passed.", "The gate FAILED.", "The data cannot decide the gate.")

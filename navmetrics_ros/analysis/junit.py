@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from navmetrics_ros.analysis.checks import Verdict
 from navmetrics_ros.analysis.gate import GateResult
-from navmetrics_ros.wording import printable
+from navmetrics_ros.core.wording import printable
 
 _SUITE = "navmetrics.gate"
 _TAGS = {Verdict.FAILED: "failure", Verdict.UNUSABLE: "error", Verdict.SKIPPED: "skipped"}

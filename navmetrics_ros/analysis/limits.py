@@ -6,12 +6,12 @@ import math
 from collections.abc import Mapping
 
 from navmetrics_ros.analysis.checks import Check, Verdict
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import MAIN, Measure
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.figures.estimate_text import interval_text, value_text
-from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.results.summary import Summary
-from navmetrics_ros.wording import count_of, listed
+from navmetrics_ros.core.wording import count_of, listed
+from navmetrics_ros.summary.estimate_text import interval_text, value_text
+from navmetrics_ros.summary.estimator import Estimate
+from navmetrics_ros.summary.totals import Summary
 
 _ROUNDING = 1e-9
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.figures.counting import restated
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.results.reading import load_results
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.wording import count_of
+from navmetrics_ros.summary.counting import restated
 
 _DRIVE = attrgetter(
     "source", "labels", "start_time", "duration_s", "start", "goal", "end_reason", "path_length_m"

@@ -13,11 +13,11 @@ from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.significance import p_of_rise
 from navmetrics_ros.analysis.study import Study
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import COLLISIONS, SR, TABLE, Measure
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.figures.estimate_text import interval_text, value_text
-from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.wording import count_of
+from navmetrics_ros.core.wording import count_of
+from navmetrics_ros.summary.estimate_text import interval_text, value_text
+from navmetrics_ros.summary.estimator import Estimate
 
 _GATED = sorted((m for m in TABLE if m.margin is not None), key=lambda m: not m.share)
 FALSE_ALARMS = {m: 0.035 if m is SR else round(0.015 / (len(_GATED) - 1), 9) for m in _GATED}

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.figures.counting import counts
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.wording import listed
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.wording import listed
+from navmetrics_ros.summary.counting import counts
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
 
 _RESULTS_FILES = {value for name, value in vars(layout).items() if name.isupper()}

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from navmetrics_ros.analysis.samples import Sample
-from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import Measure
-from navmetrics_ros.results.figures.estimator import Estimate, Estimator, is_known
-from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.summary.estimator import Estimate, Estimator, is_known
 
 _ROUTE_BITS = 32
 

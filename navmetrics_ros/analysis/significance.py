@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from navmetrics_ros.analysis.samples import Sample
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
 
 ROUTES_FOR_PAIRED_TEST = 8
 """With fewer, even a fall on every route could be chance, at the levels that the gate uses."""

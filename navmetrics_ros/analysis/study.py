@@ -12,12 +12,12 @@ from navmetrics_ros.analysis.common_rules import CommonRules, find_common_rules,
 from navmetrics_ros.analysis.loading import count_shared
 from navmetrics_ros.analysis.runs import counted, group_name, require_labels
 from navmetrics_ros.analysis.sides import Side
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.results.figures.counting import common_radius, restated
-from navmetrics_ros.results.figures.routes import RouteFinder
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.wording import count_of, listed, natural_order
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.wording import count_of, listed, natural_order
+from navmetrics_ros.summary.counting import common_radius, restated
+from navmetrics_ros.summary.routes import RouteFinder
 
 ALL = "all"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 
 @click.command()
@@ -37,11 +37,12 @@ def command(
 
     EPISODE is an episode_id, a number as `navmetrics summary` shows it, or `last`.
     """
-    from navmetrics_ros.results import annotation_table, text
+    from navmetrics_ros.results import annotation_table
     from navmetrics_ros.results.annotations import Annotation
     from navmetrics_ros.results.cells import parse_distance_m
     from navmetrics_ros.results.folder import ResultsFolder
     from navmetrics_ros.results.reading import load_history, load_results, results_folder
+    from navmetrics_ros.summary import text
 
     says_something = include or any(each is not None for each in (ne, collisions, note, exclude))
     if not (episode and says_something and not table) and not (

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from navmetrics_ros.cli.options import CommandT
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 _FORMATS = {".txt": "table", ".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 _SIDE_FLAGS = ("--sim", "--real")

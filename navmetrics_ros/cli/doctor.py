@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from navmetrics_ros.cli.options import setting_options, settings_from
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 LONGEST_S = 600.0
 _COLOURS = {"ok": "green", "warning": "yellow", "failure": "red"}
@@ -33,7 +33,7 @@ def command(bag: str | None, seconds: float, **options: Any) -> None:
     It only listens. The exit code is 0 if scoring would work, and 2 if not.
     """
     from navmetrics_ros.doctor.checklist import render, run_checks, would_score
-    from navmetrics_ros.ros.probe_tf import tf2_objection
+    from navmetrics_ros.doctor.live_tf import tf2_objection
 
     settings = settings_from(options, bags=[bag] if bag else ())
     if not 1 <= seconds <= LONGEST_S:
@@ -43,7 +43,7 @@ def command(bag: str | None, seconds: float, **options: Any) -> None:
 
         facts = examine_bag(bag, settings)
     elif find_spec("rclpy"):
-        from navmetrics_ros.ros.probe import examine_live
+        from navmetrics_ros.doctor.live import examine_live
 
         click.echo(f"Listening for {seconds:g} s.", err=True)
         facts = examine_live(settings, seconds=seconds)

@@ -13,11 +13,11 @@ import click
 from navmetrics_ros.cli.interrupts import stopping_at_once
 from navmetrics_ros.cli.options import setting_options, settings_from
 from navmetrics_ros.cli.summary import MOST_ROWS
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 if TYPE_CHECKING:
-    from navmetrics_ros.bags.fleet import Outcome
-    from navmetrics_ros.bags.ledger import Ledger
+    from navmetrics_ros.pipeline.ledger import Ledger
+    from navmetrics_ros.pipeline.many_bags import Outcome
     from navmetrics_ros.results.rescoring import Revision
 
 
@@ -64,11 +64,11 @@ def _evaluate(
     if not settings.out:
         raise NavmetricsError("Say where the results should go, with --out DIR.")
 
-    from navmetrics_ros.bags import fleet
-    from navmetrics_ros.bags.finding import find_recordings
-    from navmetrics_ros.bags.ledger import Ledger
-    from navmetrics_ros.bags.path_labels import PathPattern
-    from navmetrics_ros.custom_metrics import load_metrics
+    from navmetrics_ros.pipeline import many_bags as fleet
+    from navmetrics_ros.pipeline.ledger import Ledger
+    from navmetrics_ros.pipeline.path_labels import PathPattern
+    from navmetrics_ros.scoring.custom_metrics import load_metrics
+    from navmetrics_ros.sources.bags.finding import find_recordings
 
     load_metrics(settings.metrics)
     pattern = PathPattern(path_labels) if path_labels else None
@@ -96,9 +96,9 @@ def _evaluate(
 
 
 def _conclude(outcomes: list[Outcome], ledger: Ledger) -> None:
-    from navmetrics_ros.results import text
+    from navmetrics_ros.core.wording import count_of
     from navmetrics_ros.results.reading import load_results
-    from navmetrics_ros.wording import count_of
+    from navmetrics_ros.summary import text
 
     revision, folder = ledger.finish(), ledger.folder
     failed = [outcome for outcome in outcomes if outcome.error]

@@ -9,8 +9,8 @@ import click
 
 from navmetrics_ros.cli.compare import radius_option
 from navmetrics_ros.cli.options import CommandT
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.errors import NavmetricsError
 
 
 def _number(flag: str, name: str, meaning: str) -> Callable[[CommandT], CommandT]:

@@ -17,7 +17,7 @@ try:
     import click
 
     from navmetrics_ros import __version__
-    from navmetrics_ros.errors import NavmetricsError
+    from navmetrics_ros.core.errors import NavmetricsError
 except KeyboardInterrupt:
     raise SystemExit(INTERRUPTED) from None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 
 def write_new(path: Path, data: bytes, *, force: bool) -> None:

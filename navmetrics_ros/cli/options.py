@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from navmetrics_ros.settings import DEFAULTS, SPECS, Settings
+from navmetrics_ros.core.settings import DEFAULTS, SPECS, Settings
 
 CommandT = TypeVar("CommandT", bound=Callable[..., Any])
 
@@ -47,14 +47,14 @@ def setting_options(*, without: Collection[str] = ()) -> Callable[[CommandT], Co
 
 def settings_from(options: Mapping[str, Any], *, bags: Collection[str | Path] = ()) -> Settings:
     """The settings that the flags and the file give, for the robot in `bags` if there are any."""
-    from navmetrics_ros.settings_input import make_settings, read_settings_file
+    from navmetrics_ros.core.settings_input import make_settings, read_settings_file
 
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if "config" not in given:
         return make_settings(given)
     config, finder = given.pop("config"), None
     if bags:
-        from navmetrics_ros.bags.robots import robot_finder
+        from navmetrics_ros.sources.bags.robots import robot_finder
 
         finder = robot_finder(bags, given)
     stored = read_settings_file(config, namespace=given.get("namespace", ""), find_robots=finder)

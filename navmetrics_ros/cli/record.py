@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from navmetrics_ros.cli.options import setting_options, settings_from
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 
 @click.command()
@@ -46,6 +46,6 @@ def command(folder: str | None, **options: Any) -> None:
             f"Cannot write to {bag.parent}: {error.strerror}. Give another --out."
         ) from error
 
-    from navmetrics_ros.ros.recorder import record
+    from navmetrics_ros.record.recorder import record
 
     record(bag, settings)

@@ -30,14 +30,14 @@ def command(
     navmetrics report results --out report.html
     navmetrics report --sim sim/* --real robot/* --by planner --figures figures
     """
-    from navmetrics_ros.analysis.report.content import gather
-    from navmetrics_ros.analysis.report.page import render_page
     from navmetrics_ros.analysis.saving import save
+    from navmetrics_ros.report.content import gather
+    from navmetrics_ros.report.page import render_page
 
     report = gather(folders, sim=sim, real=real, by=by, names=names, success_radius=success_radius)
     save(out, render_page(report))
     click.echo(f"Wrote {out}")
     if figures:
-        from navmetrics_ros.analysis.report.export import export_figures
+        from navmetrics_ros.report.export import export_figures
 
         click.echo(f"Wrote {len(export_figures(report, figures))} files to {figures}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 
 def _positive(context: click.Context, option: click.Parameter, value: float) -> float:
@@ -78,8 +78,8 @@ def command(
 
     The evaluator must be running. Ctrl-C cancels the goal, and the same command resumes.
     """
+    from navmetrics_ros.core.settings_input import make_settings
     from navmetrics_ros.maps.files import load_map
-    from navmetrics_ros.settings_input import make_settings
     from navmetrics_ros.trials.schedule import check_labels
     from navmetrics_ros.trials.suite import load_suite
 
@@ -96,7 +96,7 @@ def command(
             raise NavmetricsError(
                 f"`navmetrics run` needs {package}. Install ROS 2 and Nav2, and source setup.bash."
             )
-    from navmetrics_ros.ros.trials.runner import RunOptions, run_suite
+    from navmetrics_ros.trials.driving.runner import RunOptions, run_suite
 
     options = RunOptions(
         trials=trials or suite.trials,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.settings import ASSUMED_RADIUS_M
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import ASSUMED_RADIUS_M
 
 _METRES = click.FloatRange(0, 10_000)
 

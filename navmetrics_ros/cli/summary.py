@@ -7,7 +7,7 @@ import json
 import click
 
 from navmetrics_ros.cli.compare import radius_option
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 MOST_ROWS = 50
 
@@ -28,10 +28,10 @@ def command(
     """Show the episodes and the means of results folders."""
     from navmetrics_ros.analysis.common_rules import about_unlike
     from navmetrics_ros.analysis.loading import load_folders
-    from navmetrics_ros.results import text
-    from navmetrics_ros.results.figures.counting import common_radius, restated
-    from navmetrics_ros.results.summary import Summary
-    from navmetrics_ros.scoring.episode import Episode
+    from navmetrics_ros.core.episode import Episode
+    from navmetrics_ros.summary import text
+    from navmetrics_ros.summary.counting import common_radius, restated
+    from navmetrics_ros.summary.totals import Summary
 
     loaded = load_folders(folders)
     radius, rescored = common_radius(loaded.episodes, success_radius)

@@ -8,10 +8,10 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Literal
 
-from navmetrics_ros.scoring import flags
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.metrics import efficiency
+from navmetrics_ros.core import flags
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.metrics import efficiency
 
 Kind = Literal["rate", "score", "count", "amount", "signed"]
 """Yes or no; from 0 to 1; a whole number; 0 or more; any number."""

@@ -7,18 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from navmetrics_ros.bags.choosing import robots_in, topics_of
-from navmetrics_ros.bags.recording import Recording, open_recording
-from navmetrics_ros.bags.types import Deserializer
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.doctor.facts import Facts
+from navmetrics_ros.doctor.listener import Listener, remarks
 from navmetrics_ros.doctor.tolerance import CHECKERS, CONTROLLER, TOLERANCE, goal_tolerances
-from navmetrics_ros.doctor.witness import Witness, remarks
-from navmetrics_ros.errors import NavmetricsError
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.topics import availability, resolve, select_sources
 from navmetrics_ros.scoring.observations import Observation
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.sources.bags.choosing import robots_in, topics_of
+from navmetrics_ros.sources.bags.recording import Recording, open_recording
+from navmetrics_ros.sources.bags.types import Deserializer
 
 _PARAMETER_EVENTS = ("/parameter_events", "rcl_interfaces/msg/ParameterEvent")
 _BATCH_BYTES = 1 << 20
@@ -38,7 +38,7 @@ def examine_bag(path: str | Path, settings: Settings) -> Facts:
 def _read(recording: Recording, settings: Settings) -> Facts:
     topics, deserialize = topics_of(recording), Deserializer()
     sources = select_sources(topics, settings, settings.namespace)
-    witness, decoder = Witness(settings), Decoder(settings, settings.namespace, deserialize)
+    witness, decoder = Listener(settings), Decoder(settings, settings.namespace, deserialize)
     controller = resolve(CONTROLLER, settings.namespace)
     parameters: dict[str, object] = {}
     found: list[Observation] = [each for source in sources if (each := availability(source, 0))]

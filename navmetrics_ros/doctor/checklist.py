@@ -6,10 +6,10 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from navmetrics_ros.core.wording import count_of, printable
 from navmetrics_ros.doctor import goals, laser, odometry, places, tolerance, wiring
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, Verdict
-from navmetrics_ros.wording import count_of, printable
 
 CHECKS: dict[str, Callable[[Facts], Iterator[Finding]]] = {
     "Input": wiring.check_input,

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.topics import Role, Source, resolve
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
 from navmetrics_ros.scoring.observations import Scans
-from navmetrics_ros.settings import Settings
-from navmetrics_ros.wording import count_of
 
 
 @dataclass

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.doctor.facts import Facts, GraphFacts
 from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.wording import count_of
 
 _RECORD_HIDDEN = (
     "Status is a hidden topic: record with `navmetrics record`, or add --include-hidden-topics "

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, ok, warning
-from navmetrics_ros.scoring.laser import match_newest
+from navmetrics_ros.scoring.measuring.laser import match_newest
 
 _BELIEF = "so NE is only what the robot believes."
 _FAR_M = 0.5

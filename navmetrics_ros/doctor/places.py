@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
 from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.wording import count_of
 
 _FAR_M = 1.0
 _LOCALISE = "Start AMCL or SLAM, and give AMCL its initial pose."
@@ -31,8 +31,8 @@ def check_tf(facts: Facts) -> Iterator[Finding]:
             "localiser, or the static transform that stands in for one.",
         )
     elif _is_unheard(facts.settings.base_frame, facts):
-        yield warning(
-            f"Nothing publishes the frame {frames.base_frame}, so odometry's is taken for it.",
+        yield failure(
+            f"Nothing publishes the frame {frames.base_frame}, so the robot has no pose.",
             "Correct --base-frame, or start robot_state_publisher and record tf_static.",
         )
     elif frames.pose_source == "amcl_pose":

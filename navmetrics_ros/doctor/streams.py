@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from navmetrics_ros.arrays import merge
+from navmetrics_ros.core.arrays import merge
 from navmetrics_ros.doctor.facts import OdometryFacts
-from navmetrics_ros.scoring.clock import Clock
 from navmetrics_ros.scoring.observations import Poses
+from navmetrics_ros.scoring.tracking.clock import Clock
 
 GAP_S = 1.0
 _AT_REST_M = 0.05

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, ok, warning
-from navmetrics_ros.wording import count_of
 
 CONTROLLER = "controller_server"
 CHECKERS = "goal_checker_plugins"

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
 
 
 def spans(firsts: Ints, counts: Ints) -> tuple[Ints, Ints]:

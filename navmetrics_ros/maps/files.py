@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.yaml_files import finite_number, read_yaml
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
-from navmetrics_ros.yaml_files import finite_number, read_yaml
 
 _LOG = logging.getLogger(__name__)
 _KEYS = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")

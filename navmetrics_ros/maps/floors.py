@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
 from navmetrics_ros.maps.raster import inflate
 from navmetrics_ros.maps.sampling import centres_under

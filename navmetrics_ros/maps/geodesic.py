@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navmetrics_ros.arrays import Floats, Ints
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.goals import nearest
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
 from navmetrics_ros.maps.limits import SearchLimitError

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints
 
 _Found = TypeVar("_Found")
 _DISCS_A_SIDE = 6

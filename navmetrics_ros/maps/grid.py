@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navmetrics_ros.arrays import Floats, Mask
+from navmetrics_ros.core.arrays import Floats, Mask
 
 MAX_MAP_CELLS = 100_000_000
 OCCUPIED = 100

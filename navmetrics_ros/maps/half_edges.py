@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints, Mask
+from navmetrics_ros.core.arrays import Ints, Mask
 
 WALL = -1
 """In place of a twin: nothing lies beyond the half-edge."""

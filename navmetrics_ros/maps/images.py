@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from navmetrics_ros.arrays import Mask
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Mask
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.grid import MAX_MAP_CELLS
 
 

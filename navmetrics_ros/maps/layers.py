@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.floors import cuts_between
 from navmetrics_ros.maps.half_edges import WALL, twins_of
 from navmetrics_ros.maps.surface import Surface

@@ -1,6 +1,6 @@
 """Bounds on the work that a shortest path or a scene may take. They count steps, never seconds."""
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 MAX_INFLATION_WORK = 20_000_000_000
 """Cells of the map times the robot's radius in cells."""

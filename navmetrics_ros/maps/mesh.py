@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.maps.buckets import TriangleFinder
 from navmetrics_ros.maps.half_edges import SEAM
 from navmetrics_ros.maps.limits import MAX_TRIANGLES, SearchLimitError

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.wording import printable
 from navmetrics_ros.maps.limits import MAX_SCENE_TRIANGLES
-from navmetrics_ros.wording import printable
 
 _Part = tuple[Floats, Ints]
 """Vertices in the scene's axes, and triangles."""

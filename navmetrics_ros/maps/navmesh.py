@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import Floats, Ints
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.buckets import spans
 from navmetrics_ros.maps.half_edges import twins_of
 from navmetrics_ros.maps.scene import TO_PLAN

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.maps.buckets import cells_in
 from navmetrics_ros.maps.limits import MAX_INFLATION_WORK, SearchLimitError
 

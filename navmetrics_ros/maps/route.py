@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
 
 MAX_ENDPOINT_MOVE_M = 0.5
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.maps.buckets import spans
 
 _EDGES = (0, 1), (1, 2), (2, 0)

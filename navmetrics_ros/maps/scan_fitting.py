@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.maps.walls import Points, Walls
 
 _SEARCH_BEAMS = 100

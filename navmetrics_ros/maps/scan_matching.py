@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navmetrics_ros.arrays import Floats, Mask
+from navmetrics_ros.core.arrays import Floats, Mask
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.maps.scan_fitting import Beams, Lattice, closeness, refine, search
 from navmetrics_ros.maps.walls import Walls

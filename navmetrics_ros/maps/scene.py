@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navmetrics_ros.arrays import Floats, Ints
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.floors import Floor, floors_of
 from navmetrics_ros.maps.goals import nearest
 from navmetrics_ros.maps.route import Route

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.limits import MAX_SCENE_BYTES
 from navmetrics_ros.maps.mesh_files import READERS, read_mesh
 from navmetrics_ros.maps.scene import TO_PLAN, Scene

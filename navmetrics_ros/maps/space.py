@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navmetrics_ros.arrays import Floats, Mask
+from navmetrics_ros.core.arrays import Floats, Mask
 from navmetrics_ros.maps.goals import Goals
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN
 from navmetrics_ros.maps.raster import Point, cells_touching, in_sight, inflate, nearest_free

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.maps.buckets import Buckets, TriangleFinder, least_of_each
 from navmetrics_ros.maps.crossings import crossings
 from navmetrics_ros.maps.goals import Goals

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay, cKDTree
 
-from navmetrics_ros.arrays import Ints, Mask
+from navmetrics_ros.core.arrays import Ints, Mask
 from navmetrics_ros.maps.half_edges import FIRST_CORNER, PINCH, SEAM, WALL, dead_ends_of, twins_of
 
 # A corner is named after its one blocked cell.

@@ -11,8 +11,8 @@ import numpy as np
 from pxr import Usd, UsdGeom, UsdPhysics
 from scipy.spatial import ConvexHull
 
-from navmetrics_ros.arrays import Floats, Ints
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.buckets import spans
 
 _TIME = Usd.TimeCode.EarliestTime()

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.buckets import spans
 from navmetrics_ros.maps.limits import MAX_SCENE_CELLS, MAX_SCENE_HEIGHT_M, MAX_SCENE_SAMPLES
 from navmetrics_ros.maps.sampling import cells_touched, centres_under

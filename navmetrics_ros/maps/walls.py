@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.maps.grid import Grid
 
 Points = NDArray[np.complex128]

@@ -11,7 +11,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import merge
+from navmetrics_ros.core.arrays import merge
+from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.messages.goals import checked_height, read_goal_pose
 from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.raw import RawMessages
@@ -23,7 +24,6 @@ from navmetrics_ros.scoring.observations import (
     Goal,
     GoalState,
     Observation,
-    Pose,
     Status,
 )
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints, Mask
+from navmetrics_ros.core.arrays import Ints, Mask
 from navmetrics_ros.messages.layouts import gather
 from navmetrics_ros.messages.names import floor_by_name, same_model
 from navmetrics_ros.messages.raw import RawMessages

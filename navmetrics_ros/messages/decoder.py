@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages import (
     actions,
     contacts,
@@ -29,7 +30,6 @@ from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.reader import Context, Deserialize, Reader
 from navmetrics_ros.messages.topics import COUNTED_ROLES, Role, Source, unreadable
 from navmetrics_ros.scoring.observations import Observation
-from navmetrics_ros.settings import Settings
 
 MAX_MAP_BYTES = 128 << 20
 MAX_MESSAGE_BYTES = 16 << 20

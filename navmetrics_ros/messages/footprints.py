@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, merge
+from navmetrics_ros.core.arrays import Floats, merge
 from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.wire import BadMessageError, Cursor

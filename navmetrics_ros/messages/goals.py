@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.messages.poses import POSE_STAMPED
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import MAX_COORDINATE, BadMessageError, Cursor, planar_pose
-from navmetrics_ros.scoring.observations import Goal, Pose
+from navmetrics_ros.scoring.observations import Goal
 
 
 def read_goal_pose(cursor: Cursor, *, has_rotation: bool = True) -> tuple[Pose, float]:

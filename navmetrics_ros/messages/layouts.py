@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import Ints
+from navmetrics_ros.core.arrays import Ints
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import Context, Reader
 from navmetrics_ros.messages.wire import BadMessageError, Cursor

@@ -8,17 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import MAX_COORDINATE, BadMessageError
-from navmetrics_ros.scoring.observations import (
-    Command,
-    Goal,
-    Observation,
-    PlannerAnswer,
-    Pose,
-    Robot,
-)
+from navmetrics_ros.scoring.observations import Command, Goal, Observation, PlannerAnswer, Robot
 
 TRIAL_GOAL_TOPIC = "navmetrics/goal"
 COMMAND_TOPIC = "navmetrics/command"

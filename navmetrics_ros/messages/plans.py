@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.messages.layouts import gather
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import (

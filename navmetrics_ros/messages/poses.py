@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.arrays import Floats, Ints, Mask, merge
+from navmetrics_ros.core.arrays import Floats, Ints, Mask, merge
 from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.wire import COVARIANCE_BYTES, MAX_COORDINATE, POSE_BYTES, Cursor

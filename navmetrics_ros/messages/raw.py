@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints, Mask
+from navmetrics_ros.core.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.wire import BadMessageError, Cursor
 from navmetrics_ros.scoring.observations import Observation
-from navmetrics_ros.settings import Settings
 
 Deserialize = Callable[[Channel, bytes], Any]
 

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.names import is_odometry_name
 from navmetrics_ros.messages.poses import ODOMETRY
-from navmetrics_ros.settings import Settings
 
 Topics = Collection[tuple[str, str]]
 """Absolute names, each with a type."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints, Mask, merge
+from navmetrics_ros.core.arrays import Ints, Mask, merge
 from navmetrics_ros.messages.layouts import ColumnReader, Layout, gather
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import MessageReader

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from navmetrics_ros.core.settings import DEFAULTS, Settings
 from navmetrics_ros.messages import contacts, move_base, names
 from navmetrics_ros.messages.own import (
     COMMAND_TOPIC,
@@ -18,7 +19,6 @@ from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED, POSE_WITH_COVA
 from navmetrics_ros.messages.robots import Topics, find_robots, own_sensors, own_topics
 from navmetrics_ros.messages.signals import TWIST_STAMPED
 from navmetrics_ros.scoring.observations import Available, Signal
-from navmetrics_ros.settings import DEFAULTS, Settings
 
 Role = Literal[
     "odom",

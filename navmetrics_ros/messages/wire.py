@@ -6,7 +6,7 @@ import math
 import struct
 from typing import Any
 
-from navmetrics_ros.scoring.observations import Pose
+from navmetrics_ros.core.episode import Pose
 
 MAX_PADDING_BYTES = 7
 MAX_COORDINATE = 1e9

@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.wording import listed
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.cells import BLANK, parse_distance_m
 from navmetrics_ros.results.table import Columns
 from navmetrics_ros.results.table_edits import column_name, edited_cells, is_copied_ne
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.wording import listed
 
 MAX_CSV_BYTES = 64 * 2**20
 

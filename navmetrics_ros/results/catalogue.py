@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from navmetrics_ros.core.episode import Episode, episode_id
 from navmetrics_ros.results import same_trial
 from navmetrics_ros.results.origins import Origin, Origins, RecordingKey
 from navmetrics_ros.results.record import Record
 from navmetrics_ros.results.trajectories import Trajectories
-from navmetrics_ros.scoring.episode import Episode, episode_id
 
 if TYPE_CHECKING:
-    from navmetrics_ros.arrays import Floats
+    from navmetrics_ros.core.arrays import Floats
     from navmetrics_ros.scoring.scorer import Scored
 
 _WALL_CLOCK_S = 1e9

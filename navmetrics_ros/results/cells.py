@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 BLANK = ("", "-", "n/a", "na", "null", "none")
 

@@ -8,11 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.journal import replace_file
-from navmetrics_ros.results.summary import Summary
 from navmetrics_ros.results.table import Columns
-from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.summary.totals import Summary
 
 _LOG = logging.getLogger(__name__)
 

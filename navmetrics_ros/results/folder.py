@@ -11,7 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from navmetrics_ros import __version__
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.core.settings_input import as_layer
+from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.results import layout, rules
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.catalogue import Catalogue, Placed
@@ -23,10 +27,6 @@ from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.results.record import RESTORED_AFTER, Record
 from navmetrics_ros.results.rescoring import Revision, keep_earlier
 from navmetrics_ros.results.trajectories import paths_line
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.settings import Settings
-from navmetrics_ros.settings_input import as_layer
-from navmetrics_ros.wording import count_of, listed
 
 if TYPE_CHECKING:
     from navmetrics_ros.scoring.scorer import Scored

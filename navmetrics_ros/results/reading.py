@@ -7,7 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.annotations import apply_annotation
 from navmetrics_ros.results.journal import Journal
@@ -15,7 +16,6 @@ from navmetrics_ros.results.origins import Origins
 from navmetrics_ros.results.record import Record
 from navmetrics_ros.results.record import parse_episode as parse_episode
 from navmetrics_ros.results.trajectories import parse_paths
-from navmetrics_ros.scoring.episode import Episode, Paths
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.grid import Grid

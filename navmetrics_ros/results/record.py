@@ -8,12 +8,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import FORMAT_VERSION, Episode
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.annotations import Annotation, apply_annotation
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.values import first_fault
-from navmetrics_ros.scoring.episode import FORMAT_VERSION, Episode
 
 RESTORED_AFTER = "restored_after"
 """On the line of a restored episode: the id that it follows, or "" if it comes first."""

@@ -9,11 +9,11 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results import layout, same_trial
 from navmetrics_ros.results.catalogue import Catalogue, Placed
 from navmetrics_ros.results.origins import Origin
 from navmetrics_ros.results.record import in_order
-from navmetrics_ros.scoring.episode import Episode
 
 if TYPE_CHECKING:
     from navmetrics_ros.scoring.scorer import Scored

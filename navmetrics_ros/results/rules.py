@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import ASSUMED_RADIUS_M, SAME_RADIUS_M, SPECS, Settings
 from navmetrics_ros.results import layout
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.settings import ASSUMED_RADIUS_M, SAME_RADIUS_M, SPECS, Settings
 
 RULES = tuple(name for name, spec in SPECS.items() if spec.defines_metrics)
 

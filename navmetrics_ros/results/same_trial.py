@@ -12,12 +12,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from navmetrics_ros.scoring.episode import Episode
-from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.flags import Flag
 
 if TYPE_CHECKING:
-    from navmetrics_ros.arrays import Floats
-    from navmetrics_ros.scoring.observations import Pose
+    from navmetrics_ros.core.arrays import Floats
+    from navmetrics_ros.core.episode import Pose
 
 BORDER_S = 1.0
 """How far apart two witnesses, or two releases, may put an episode's start or end."""
@@ -132,7 +132,7 @@ def share_track(
 
 def have_same_outline(one: Floats, other: Floats, tolerance_m: float) -> bool:
     """Whether two driven paths have the same ends and length."""
-    from navmetrics_ros.scoring.polylines import length_m
+    from navmetrics_ros.scoring.tracking.polylines import length_m
 
     if not len(one) or not len(other):
         return len(one) == len(other)

@@ -7,8 +7,8 @@ import io
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results.cells import csv_cell
-from navmetrics_ros.scoring.episode import Episode
 
 _POSES = ("start", "goal", "final", "final_estimated")
 _NESTED = ("labels", "custom", "collision_events", "flags", *_POSES)

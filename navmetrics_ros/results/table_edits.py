@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results.cells import BLANK, csv_cell, parse_distance_m
 from navmetrics_ros.results.table import Columns
-from navmetrics_ros.scoring.episode import Episode
 
 _LOG = logging.getLogger(__name__)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE)

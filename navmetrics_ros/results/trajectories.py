@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from navmetrics_ros.core.episode import Paths
 from navmetrics_ros.results import layout
-from navmetrics_ros.scoring.episode import Paths
 
 _LOG = logging.getLogger(__name__)
 _ID = re.compile(rb'\{"episode_id": ?"(\w+)"')

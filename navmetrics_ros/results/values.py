@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import cache
 from typing import Any, get_args
 
-from navmetrics_ros.scoring.episode import EndReason
+from navmetrics_ros.core.episode import EndReason
 
 _Test = Callable[[Any], bool]
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import (
     COUNTED_ROLES,
@@ -25,10 +26,9 @@ from navmetrics_ros.ros.graph import live_robots, needs_publisher, survey
 from navmetrics_ros.ros.message_types import deserialize
 from navmetrics_ros.ros.overtaking import Passage
 from navmetrics_ros.ros.robot_parameters import RobotParameters
-from navmetrics_ros.ros.tap import Tap
+from navmetrics_ros.ros.topic_queue import TopicQueue
 from navmetrics_ros.scoring.observations import Observation
-from navmetrics_ros.scoring.series import SECOND
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.scoring.tracking.series import SECOND
 
 _LOG = logging.getLogger(__name__)
 _BORDERS = {"status", "goal", "trial_goal", "command"}
@@ -53,7 +53,7 @@ class Intake:
         """The namespaces to choose from."""
         self._robots_since, self._is_located = 0, bool(settings.namespace)
         self._decoder = Decoder(settings, settings.namespace, deserialize)
-        self._taps: dict[str, Tap] = {}
+        self._queues: dict[str, TopicQueue] = {}
         self._events: list[Observation] = []
         self._borders: deque[Passage] = deque(maxlen=_KEPT_BORDERS)
         self._said: set[str] = set()
@@ -72,30 +72,32 @@ class Intake:
 
     def count(self, role: str) -> int:
         """How many messages have come in this role."""
-        taps = self._taps.values()
-        return sum(tap.count for tap in taps if any(each.role == role for each in tap.sources))
+        queues = self._queues.values()
+        return sum(
+            queue.count for queue in queues if any(each.role == role for each in queue.sources)
+        )
 
     def counts(self) -> dict[str, int]:
         """How many messages have come on each topic that has had any."""
-        return {topic: tap.count for topic, tap in self._taps.items() if tap.count}
+        return {topic: queue.count for topic, queue in self._queues.items() if queue.count}
 
     def drain(self) -> float:
         """Empty every queue, and return the load of the fullest: up to 1 is easy."""
         now, load = self.clock.now(), 0.0
-        for tap in self._taps.values():
-            before = tap.count
-            load = max(load, tap.drain(self.clock, after=self.until))
-            self.is_urgent |= tap.count > before and tap.sources[0].role in _URGENT
+        for queue in self._queues.values():
+            before = queue.count
+            load = max(load, queue.drain(self.clock, after=self.until))
+            self.is_urgent |= queue.count > before and queue.sources[0].role in _URGENT
         self.until = now
         return load
 
     def decode(self) -> list[Observation]:
         """The observations in what has been drained since the last call."""
-        for tap in self._taps.values():
-            if tap.sources[0].role in _BORDERS:
-                self._borders += tap.passages
-        for tap in self._taps.values():
-            self._decode(tap)
+        for queue in self._queues.values():
+            if queue.sources[0].role in _BORDERS:
+                self._borders += queue.passages
+        for queue in self._queues.values():
+            self._decode(queue)
         found, self._events, self.is_urgent = self._events, [], False
         return found
 
@@ -110,13 +112,13 @@ class Intake:
             self._parameters.poll(self.settings.namespace, self.until, has_footprint=has_footprint)
         topics = node.get_topic_names_and_types()
         watched = [
-            name for name, types in topics if name in self._taps or needs_publisher(name, types)
+            name for name, types in topics if name in self._queues or needs_publisher(name, types)
         ]
         signature = topics, [node.count_publishers(name) for name in watched]
         if signature == self._signature:
             return
         self._signature = signature
-        found = survey(node, self.settings, subscribed=self._taps, locate=False)
+        found = survey(node, self.settings, subscribed=self._queues, locate=False)
         self.topics = found.topics
         self.published = [source for source, offered in found.sources.items() if offered]
         for message in wrong_types(found.topics, self.settings, self.settings.namespace):
@@ -125,9 +127,9 @@ class Intake:
         for source, offered in found.sources.items():
             if offered or source.topic not in taken:
                 self._follow(source, offered)
-        # A sensor's tap outlasts its publisher, so that it hears the next one from the start.
+        # A sensor's queue outlasts its publisher, so that it hears the next one from the start.
         needed = {source.topic for source in (*found.sources, *self._standard)}
-        for topic in set(self._taps) - needed:
+        for topic in set(self._queues) - needed:
             if node.count_publishers(topic):
                 self._drop(topic)
 
@@ -148,7 +150,7 @@ class Intake:
         own = [source for source in self._standard if source.role in OWN_ROLES.values()]
         self._standard = own + standard_sources(self.settings, namespace)
         # The log is read anew, for what its publishers have kept of this robot's navigator.
-        for topic in set(self._taps) - {source.topic for source in own}:
+        for topic in set(self._queues) - {source.topic for source in own}:
             self._drop(topic)
         self._decoder = Decoder(self.settings, namespace, deserialize)
         self._signature = None
@@ -156,15 +158,15 @@ class Intake:
             self._follow(source, [])
 
     def _follow(self, source: Source, offered: list[QoSProfile]) -> None:
-        tap = self._taps.get(source.topic)
-        if tap and tap.channel.type_name != source.type_name:
-            if not offered or any(each in self.published for each in tap.sources):
+        queue = self._queues.get(source.topic)
+        if queue and queue.channel.type_name != source.type_name:
+            if not offered or any(each in self.published for each in queue.sources):
                 return
             self._drop(source.topic)
-            tap = None
-        if tap is None:
+            queue = None
+        if queue is None:
             try:
-                tap = self._taps[source.topic] = Tap(self._node, source, offered)
+                queue = self._queues[source.topic] = TopicQueue(self._node, source, offered)
             except ImportError:
                 if offered:
                     package = source.type_name.split("/")[0]
@@ -172,22 +174,22 @@ class Intake:
                     if source.role in COUNTED_ROLES:
                         self._events.append(unreadable(source, self.until + 1))
                 return
-        elif source not in tap.sources:
-            tap.sources.append(source)
-        tap.adapt(offered)
+        elif source not in queue.sources:
+            queue.sources.append(source)
+        queue.adapt(offered)
         for sentence in announcements([source] if offered else []):
             self._say(logging.INFO, sentence)
         if offered and (event := availability(source, self.until + 1)):
             self._events.append(event)
 
     def _drop(self, topic: str) -> None:
-        tap = self._taps.pop(topic)
-        self._decode(tap)
-        tap.close()
+        queue = self._queues.pop(topic)
+        self._decode(queue)
+        queue.close()
 
-    def _decode(self, tap: Tap) -> None:
-        if raw := tap.take(self._borders if tap.sources[0].role in _POSES else ()):
-            for source in tap.sources:
+    def _decode(self, queue: TopicQueue) -> None:
+        if raw := queue.take(self._borders if queue.sources[0].role in _POSES else ()):
+            for source in queue.sources:
                 self._events += self._decoder.decode(source, raw)
 
     def _say(self, level: int, message: str) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmetrics_ros.arrays import Ints
+from navmetrics_ros.core.arrays import Ints
 
 
 class Passage(NamedTuple):

@@ -14,13 +14,13 @@ from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.footprints import inscribed_radii, whole_centimetres
 from navmetrics_ros.messages.own import ROBOT_TOPIC, robot_to_json
 from navmetrics_ros.messages.topics import resolve
 from navmetrics_ros.ros.qos import latched
 from navmetrics_ros.scoring.observations import Robot
-from navmetrics_ros.scoring.series import SECOND
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.scoring.tracking.series import SECOND
 
 _LOG = logging.getLogger(__name__)
 _CONTROLLER, _SMOOTHER = "controller_server", "velocity_smoother"

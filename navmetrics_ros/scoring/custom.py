@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 
-from navmetrics_ros.scoring.episode import Episode, Paths
-from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.flags import Flag
 
 _LOG = logging.getLogger(__name__)
 _LARGEST = 1e100

@@ -8,17 +8,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from operator import attrgetter
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.scoring.border_scans import forget_scans
-from navmetrics_ros.scoring.borders import Border
-from navmetrics_ros.scoring.by_goals import GoalEpisodes
-from navmetrics_ros.scoring.by_status import StatusEpisodes
-from navmetrics_ros.scoring.clock import ClockReset
-from navmetrics_ros.scoring.conditions import Conditions
-from navmetrics_ros.scoring.ended_spans import EndedSpans, Witnesses
-from navmetrics_ros.scoring.history import SETTLE, History
-from navmetrics_ros.scoring.locator import Locator
-from navmetrics_ros.scoring.logged_status import ENDINGS, LoggedStatus
+from navmetrics_ros.scoring.episodes.borders import Border
+from navmetrics_ros.scoring.episodes.by_goals import GoalEpisodes
+from navmetrics_ros.scoring.episodes.by_status import StatusEpisodes
+from navmetrics_ros.scoring.episodes.conditions import Conditions
+from navmetrics_ros.scoring.episodes.logged_status import ENDINGS, LoggedStatus
+from navmetrics_ros.scoring.episodes.span import Span
+from navmetrics_ros.scoring.measuring.border_scans import forget_scans
+from navmetrics_ros.scoring.measuring.ended_spans import EndedSpans, Witnesses
+from navmetrics_ros.scoring.measuring.trip import Trip, measure_trip
 from navmetrics_ros.scoring.observations import (
     Available,
     Command,
@@ -36,10 +36,10 @@ from navmetrics_ros.scoring.observations import (
     Signal,
     Status,
 )
-from navmetrics_ros.scoring.series import NEVER
-from navmetrics_ros.scoring.span import Span
-from navmetrics_ros.scoring.trip import Trip, measure_trip
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.scoring.tracking.clock import ClockReset
+from navmetrics_ros.scoring.tracking.history import SETTLE, History
+from navmetrics_ros.scoring.tracking.locator import Locator
+from navmetrics_ros.scoring.tracking.series import NEVER
 
 _LOG = logging.getLogger(__name__)
 

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.metrics import rescore
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.custom import Metric
-from navmetrics_ros.scoring.episode import Episode, Paths
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.scoring.measuring.scan_check import checked
+from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import PlannerAnswer
-from navmetrics_ros.scoring.scan_check import checked
 from navmetrics_ros.scoring.scorer import Scored, score
-from navmetrics_ros.scoring.trip import Trip
-from navmetrics_ros.settings import Settings
 
 _LOG = logging.getLogger(__name__)
 _MEASURED_AGAINST = ("success_radius", "timeout", "preset")

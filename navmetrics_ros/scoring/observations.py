@@ -10,15 +10,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from navmetrics_ros.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.maps.grid import Grid
 
 ACTIVE = (1, 2, 3)
 """The status codes for accepted, executing and canceling."""
 
 Action = Literal["navigate_to_pose", "navigate_through_poses"]
-Pose = tuple[float, float, float | None]
-"""x, y and, if known, yaw."""
 
 
 @dataclass(frozen=True, eq=False)

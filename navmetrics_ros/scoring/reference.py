@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.settings import SAME_RADIUS_M, Settings
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.scoring import polylines
-from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import Observation, PlannerAnswer
-from navmetrics_ros.scoring.series import NEVER
-from navmetrics_ros.scoring.trip import Trip
-from navmetrics_ros.settings import SAME_RADIUS_M, Settings
+from navmetrics_ros.scoring.tracking import polylines
+from navmetrics_ros.scoring.tracking.series import NEVER
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.geodesic import Geodesic

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats
+from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.metrics import rescore
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.scoring import polylines
 from navmetrics_ros.scoring.custom import Metric, with_custom
-from navmetrics_ros.scoring.episode import Episode, Paths
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.scoring.measuring.scan_check import checked, corrected_track
+from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import PlannerAnswer
 from navmetrics_ros.scoring.reference import (
     Reference,
@@ -24,9 +26,7 @@ from navmetrics_ros.scoring.reference import (
     geodesic_through,
     passed_a_narrower_gap,
 )
-from navmetrics_ros.scoring.scan_check import checked, corrected_track
-from navmetrics_ros.scoring.trip import Trip
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.scoring.tracking import polylines
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.geodesic import Geodesic

@@ -13,10 +13,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Pose
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.layout import ATTEMPTS
-from navmetrics_ros.scoring.observations import Goal, Pose
+from navmetrics_ros.scoring.observations import Goal
 from navmetrics_ros.trials.schedule import Schedule
 
 _SAME_PLACE_M = 0.05

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from navmetrics_ros.core.episode import EndReason, Episode, episode_id
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.reading import load_results
-from navmetrics_ros.scoring.episode import EndReason, Episode, episode_id
-from navmetrics_ros.scoring.flags import Flag
+from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.scorer import Scored, score
-from navmetrics_ros.scoring.trip import Trip
-from navmetrics_ros.settings import Settings
 from navmetrics_ros.trials.progress import Attempt, AttemptLog
 from navmetrics_ros.trials.schedule import FINISHED
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navmetrics_ros.arrays import Floats, Ints, Mask
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.geodesic import Geodesic, Route
 from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
 from navmetrics_ros.maps.raster import inflate

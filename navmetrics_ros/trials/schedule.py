@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
 
 if TYPE_CHECKING:
     from navmetrics_ros.trials.suite import Suite, SuiteRoute

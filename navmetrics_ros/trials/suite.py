@@ -12,8 +12,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.yaml_files import finite_number, read_yaml
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.yaml_files import finite_number, read_yaml
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.grid import Grid

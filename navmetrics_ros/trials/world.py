@@ -7,8 +7,8 @@ import re
 
 import numpy as np
 
-from navmetrics_ros.arrays import Mask
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.arrays import Mask
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.grid import OCCUPIED, Grid
 
 MAX_BOXES = 20_000

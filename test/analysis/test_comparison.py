@@ -7,8 +7,8 @@ import pytest
 from navmetrics_ros import NavmetricsError
 from navmetrics_ros.analysis.agreement import mmrv, pearson
 from navmetrics_ros.analysis.comparison import compare
-from navmetrics_ros.results.figures.intervals import wilson
-from navmetrics_ros.results.figures.routes import RouteFinder
+from navmetrics_ros.summary.intervals import wilson
+from navmetrics_ros.summary.routes import RouteFinder
 from support.data import external
 from support.studies import Correlation, Robot, labelled, on_route, simulate
 

@@ -13,10 +13,10 @@ from navmetrics_ros.analysis.comparison import compare
 from navmetrics_ros.analysis.formats import render
 from navmetrics_ros.analysis.gate import gate
 from navmetrics_ros.analysis.regression import Margins
-from navmetrics_ros.analysis.report.content import gather
+from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.scoring.flags import Flag
-from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.core.metrics import rescore
+from navmetrics_ros.report.content import gather
 from support.cli import navmetrics, refusal
 from support.studies import Robot, labelled, on_route, simulate, write_folder
 

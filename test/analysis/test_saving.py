@@ -3,7 +3,7 @@
 import pytest
 
 from navmetrics_ros.analysis.saving import save
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 
 
 @pytest.mark.parametrize("name", ["episodes.jsonl", "annotations.jsonl", "attempts.jsonl"])

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from navmetrics_ros import load_results
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.settings import Settings
 from support.cli import navmetrics, refusal
 from support.records import save_rows, scored, table_rows
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from navmetrics_ros import evaluate, load_results
-from navmetrics_ros.bags.evaluate import score_recording
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.pipeline.evaluate import score_recording
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.settings import Settings
 from support import messages as m
 from support.cli import navmetrics, refusal
 from support.records import edit_lines, save_rows, table_rows

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from navmetrics_ros import custom_metrics, load_results
+from navmetrics_ros import load_results
 from navmetrics_ros.results.reading import load_paths
-from navmetrics_ros.scoring import evaluator, scorer
+from navmetrics_ros.scoring import custom_metrics, scorer
 from support.cli import navmetrics, refusal
 from support.scenario import Scenario
 
@@ -62,7 +62,7 @@ def test_a_fault_in_scoring_keeps_the_measurements_and_sets_the_exit_code(bag, m
 
 
 def test_a_fault_in_measuring_sets_the_exit_code_too(bag, monkeypatch):
-    monkeypatch.setattr(evaluator, "measure_trip", None)
+    monkeypatch.setattr(ended_spans, "measure_trip", None)
     assert "struck 3 episodes" in refusal("eval", bag, "--out", "out")
     assert [each.nav2_status for each in load_results("out")] == ["succeeded"] * 3
 

@@ -191,7 +191,7 @@ CASES = {
     "own goal in odom": (NOT_LOCALISED, ["--goal", "3", "0"], "TF", "warning", "SPL is unknown"),
     "by amcl_pose": ({**NOT_LOCALISED, "/amcl_pose": AMCL}, [], "TF", "warning", "by /amcl_pose"),
     "other root": ({"/tf": transforms(root="w")}, [], "TF", "failure", "--map-frame w"),
-    "loose base": ({}, ["--base-frame", "b"], "TF", "warning", "Correct --base-frame"),
+    "loose base": ({}, ["--base-frame", "b"], "TF", "failure", "Correct --base-frame"),
     "localiser died": ({"/tf": transforms(localised=TIMES[:9])}, [], "TF", "warning", "stopped"),
     "odometry on the map": (
         {"/tf": None, "/odom": odometry(frame="map")},

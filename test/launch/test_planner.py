@@ -5,10 +5,10 @@ import threading
 import numpy as np
 from pytest import approx
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.geodesic import Geodesic
-from navmetrics_ros.ros.planner import ReferencePlanner
-from navmetrics_ros.scoring.polylines import length_m
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.node.planner import ReferencePlanner
+from navmetrics_ros.scoring.tracking.polylines import length_m
 from support.scenario import room
 
 

@@ -12,13 +12,13 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, String
 
 from navmetrics_ros import evaluate, load_results
+from navmetrics_ros.record.merge import message_counts
 from navmetrics_ros.ros.qos import latched
-from navmetrics_ros.ros.recorder_merge import message_counts
-from navmetrics_ros.ros.replay import replay
 from support import messages as m
 from support.data import SAMPLE
 from support.live import wait_until
 from support.recordings import read
+from support.replay import replay
 
 RECORD = [sys.executable, "-m", "navmetrics_ros", "record", "--out"]
 

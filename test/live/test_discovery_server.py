@@ -8,9 +8,9 @@ from pytest import approx
 from rclpy.utilities import get_rmw_implementation_identifier
 from std_msgs.msg import Bool
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.ros.domain import private_server, require_localhost
+from navmetrics_ros.core.errors import NavmetricsError
 from support import messages as m
+from support.domain import private_server, require_localhost
 from support.live import Ros
 from support.robot import LiveRobot, Published
 from support.scenario import EXECUTING, SUCCEEDED
@@ -43,9 +43,9 @@ def test_the_node_finds_the_bumper_and_the_joystick(ros, spawn, tmp_path):
 @pytest.mark.parametrize(
     "joining",
     [
-        "from navmetrics_ros.ros.recorder import quiet_node\nwith quiet_node('a') as node:",
-        "from navmetrics_ros.ros.trials.station import open_station\n"
-        "with open_station(namespace='', patience_s=1) as station:\n    node = station.node",
+        "from navmetrics_ros.record.recorder import quiet_node\nwith quiet_node('a') as node:",
+        "from navmetrics_ros.trials.driving.connection import open_connection\n"
+        "with open_connection(namespace='', patience_s=1) as made:\n    node = made.node",
     ],
     ids=["record", "run"],
 )

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.ros.domain import private_domain
+from navmetrics_ros.core.errors import NavmetricsError
+from support.domain import private_domain
 
 
 def test_a_domain_is_held_until_it_is_given_back(ros_domain, monkeypatch):
@@ -14,7 +14,7 @@ def test_a_domain_is_held_until_it_is_given_back(ros_domain, monkeypatch):
         assert os.environ["ROS_DOMAIN_ID"] == str(second) != str(ros_domain)
     assert os.environ["ROS_DOMAIN_ID"] == str(ros_domain)
 
-    monkeypatch.setattr("navmetrics_ros.ros.domain._DOMAINS", [ros_domain])
+    monkeypatch.setattr("support.domain._DOMAINS", [ros_domain])
     with pytest.raises(NavmetricsError, match="in use"), private_domain():
         pass
 
@@ -24,6 +24,6 @@ def test_a_domain_with_any_participant_left_in_it_is_not_taken(participant, monk
     with socket.socket(type=socket.SOCK_DGRAM) as resident:
         with private_domain() as domain:
             resident.bind(("127.0.0.1", 7410 + 250 * domain + 2 * participant))
-        monkeypatch.setattr("navmetrics_ros.ros.domain._DOMAINS", [domain])
+        monkeypatch.setattr("support.domain._DOMAINS", [domain])
         with pytest.raises(NavmetricsError, match="in use"), private_domain():
             pass

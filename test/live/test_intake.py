@@ -10,13 +10,13 @@ from geometry_msgs.msg import Twist
 from pytest import approx
 from std_msgs.msg import UInt8MultiArray
 
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.node.waiting import still_missing
 from navmetrics_ros.ros.intake import Intake
 from navmetrics_ros.ros.qos import latched
 from navmetrics_ros.ros.raw_subscription import Drained, RawSubscription
-from navmetrics_ros.ros.waiting import still_missing
 from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.observations import Robot, Signal
-from navmetrics_ros.settings import Settings
 from support.live import wait_until
 from support.robot import LiveRobot
 from support.scenario import CANCELED, EXECUTING, STATUS

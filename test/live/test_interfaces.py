@@ -10,8 +10,8 @@ from nav2_msgs.action import ComputePathToPose, NavigateThroughPoses, NavigateTo
 from nav2_msgs.msg import CollisionMonitorState
 from tf2_msgs.msg import TFMessage
 
-from navmetrics_ros.ros.domain import require_vacant
 from support.children import SEGMENT, SHARED_MEMORY, env_without_interfaces
+from support.domain import require_vacant
 from support.live import Ros, wait_until
 from support.type_hashes import HASHES
 

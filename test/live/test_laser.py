@@ -1,8 +1,8 @@
 """The laser's check in the real node."""
 
 from navmetrics_ros import evaluate, load_results
-from navmetrics_ros.ros.replay import replay
 from support.data import external
+from support.replay import replay
 from support.robot import Published
 from support.truth import assert_agree
 

@@ -8,12 +8,12 @@ import pytest
 from pytest import approx
 
 from navmetrics_ros import evaluate, load_results
-from navmetrics_ros.ros.replay import replay
-from navmetrics_ros.settings import SPECS
+from navmetrics_ros.core.settings import SPECS
 from support import messages as m
 from support.children import env_without_interfaces, node_command
 from support.data import SAMPLE, external
 from support.live import wait_until
+from support.replay import replay
 from support.robot import LiveRobot, Published
 from support.scenario import EXECUTING, STATUS, SUCCEEDED
 from support.truth import assert_agree, assert_matches_truth
@@ -264,7 +264,7 @@ def test_busy_topics_lose_nothing(ros, spawn, out, tmp_path):
 
 
 def test_a_bag_is_scored_and_the_node_exits(spawn, out):
-    command = [sys.executable, "-m", "navmetrics_ros.ros.main", "--bag", SAMPLE / "office_rough"]
+    command = [sys.executable, "-m", "navmetrics_ros.node.main", "--bag", SAMPLE / "office_rough"]
     node = spawn([*command, "--ros-args", "-p", f"out:={out}"])
     assert node.wait() == 0
     assert load_results(out) == evaluate(SAMPLE / "office_rough")

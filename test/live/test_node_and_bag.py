@@ -1,11 +1,11 @@
 """A run that the node scored is not counted again from its recording."""
 
 from navmetrics_ros import load_results
-from navmetrics_ros.ros.replay import replay
 from support.bag_writer import write_bag
 from support.cli import navmetrics
 from support.data import SAMPLE
 from support.recordings import read
+from support.replay import replay
 from support.robot import Published
 
 

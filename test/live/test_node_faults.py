@@ -14,7 +14,7 @@ from support.scenario import Scenario
 
 BROKEN_SCORER = (
     "from navmetrics_ros.scoring import scorer; scorer.choose = None;"
-    "from navmetrics_ros.ros.main import main; main()"
+    "from navmetrics_ros.node.main import main; main()"
 )
 
 

@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 from navmetrics_ros import load_results
-from navmetrics_ros.ros.planner import ReferencePlanner, costmap_radius_m
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.node.planner import ReferencePlanner, costmap_radius_m
 from support import messages as m
 from support.live import wait_until
 from support.robot import LiveRobot, Published

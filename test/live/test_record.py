@@ -9,11 +9,11 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 
+from navmetrics_ros.core.settings_input import make_settings
 from navmetrics_ros.messages.topics import select_sources
+from navmetrics_ros.record.command import command_line, is_covered, qos_overrides, select
 from navmetrics_ros.ros.graph import Survey, survey
 from navmetrics_ros.ros.qos import latched
-from navmetrics_ros.ros.recorder_command import command_line, is_covered, qos_overrides, select
-from navmetrics_ros.settings_input import make_settings
 from support.live import wait_until
 
 STATUS = "/r1/navigate_to_pose/_action/status"

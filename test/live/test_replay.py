@@ -4,10 +4,10 @@ import pytest
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid, Odometry
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.ros.replay import replay
+from navmetrics_ros.core.errors import NavmetricsError
 from support.data import SAMPLE
 from support.live import wait_until
+from support.replay import replay
 
 BAG = SAMPLE / "office_rough"
 ODOMETRY_MESSAGES = 3875  # From the bag's metadata.yaml.

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps import mesh_files, scene_files
 from navmetrics_ros.maps.scene_files import load_scene
 

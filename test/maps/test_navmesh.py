@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.scene import OffSurfaceError
 from navmetrics_ros.maps.scene_files import load_scene
 from support.data import external

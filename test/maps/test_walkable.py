@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 from scipy.spatial.transform import Rotation
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.scene import TO_PLAN, OffSurfaceError
 from navmetrics_ros.maps.scene_files import load_scene
 from support.data import external

@@ -5,10 +5,10 @@ import importlib
 import numpy as np
 import pytest
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import Source
-from navmetrics_ros.settings import Settings
 from support import messages as m
 
 serialization = pytest.importorskip("rclpy.serialization")

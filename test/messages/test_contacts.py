@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import Source
-from navmetrics_ros.settings import Settings
 from support import messages as m
 
 UP, SIDE = [(0, 0, 1), (0, 0.01, -1)], [(0, 0, 1), (-1, 0, 0)]

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from navmetrics_ros.bags.types import Deserializer
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import MAX_MESSAGE_BYTES, Decoder
 from navmetrics_ros.messages.topics import COUNTED_ROLES, Source
 from navmetrics_ros.scoring.observations import Plan, Poses
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.sources.bags.types import Deserializer
 from support import messages as m
 
 TOUCH = [(m.ROBOT, m.WALL, [(1, 0, 0)])]

@@ -6,11 +6,11 @@ from math import nan
 import numpy as np
 import pytest
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import Source
 from navmetrics_ros.scoring.observations import Goal
-from navmetrics_ros.settings import Settings
 from support import messages as m
 
 GRID = Grid(np.array([[0, 100, -1], [0, 0, 100]], np.int8), 0.05, (-1.5, 2.0, 0.0))

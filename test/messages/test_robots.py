@@ -1,8 +1,8 @@
 import pytest
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.robots import find_robots
 from navmetrics_ros.messages.topics import select_sources
-from navmetrics_ros.settings import Settings
 
 STATUS = "navigate_to_pose/_action/status"
 TYPES = {

@@ -1,5 +1,6 @@
 import pytest
 
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.topics import (
     Source,
     availability,
@@ -9,7 +10,6 @@ from navmetrics_ros.messages.topics import (
     wrong_types,
 )
 from navmetrics_ros.scoring.observations import Available
-from navmetrics_ros.settings import Settings
 
 BOOL = "std_msgs/msg/Bool"
 ODOMETRY = "nav_msgs/msg/Odometry"

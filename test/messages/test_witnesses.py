@@ -8,15 +8,15 @@ import pytest
 from pytest import approx
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from navmetrics_ros.bags.observing import RecordedRun
-from navmetrics_ros.bags.recording import open_recording
-from navmetrics_ros.bags.types import Deserializer
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.topics import Source
 from navmetrics_ros.scoring.observations import Available, Feedback, Recovery, Robot, Status
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.sources.bags.observing import RecordedRun
+from navmetrics_ros.sources.bags.recording import open_recording
+from navmetrics_ros.sources.bags.types import Deserializer
 from support import messages as m
 from support.data import external
 from support.scenario import Scenario

@@ -13,9 +13,9 @@ from contextlib import nullcontext
 import pytest
 
 from navmetrics_ros import NavmetricsError, load_results
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.reading import load_paths
-from navmetrics_ros.settings import Settings
 from support.cli import navmetrics, refusal
 from support.data import ROOT
 from support.records import edit_lines, scored, table_rows

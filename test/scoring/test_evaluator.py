@@ -14,14 +14,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from navmetrics_ros.bags.observing import RecordedRun
-from navmetrics_ros.bags.recording import open_recording
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.evaluator import Evaluator
-from navmetrics_ros.scoring.locator import Locator
 from navmetrics_ros.scoring.observations import Feedback, Poses
 from navmetrics_ros.scoring.scorer import score
-from navmetrics_ros.scoring.series import Series
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.scoring.tracking.locator import Locator
+from navmetrics_ros.scoring.tracking.series import Series
+from navmetrics_ros.sources.bags.observing import RecordedRun
+from navmetrics_ros.sources.bags.recording import open_recording
 from support import messages as m
 from support.data import SAMPLE
 from support.scenario import ABORTED, EXECUTING, STATUS, SUCCEEDED, THROUGH_STATUS, Scenario

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from navmetrics_ros import Episode, summarise
+from navmetrics_ros.core import metrics
 from navmetrics_ros.maps.files import save_map
 from navmetrics_ros.messages.own import answer_to_json
-from navmetrics_ros.scoring import metrics, polylines
 from navmetrics_ros.scoring.observations import PlannerAnswer
+from navmetrics_ros.scoring.tracking import polylines
 from support import messages as m
 from support.data import external
 from support.scenario import ABORTED, EXECUTING, SUCCEEDED, Scenario, room

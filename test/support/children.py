@@ -32,7 +32,7 @@ def env_without_interfaces():
 
 def node_command(*ros_args, **parameters):
     """The command line of eval_node: node_command("-r", "__ns:=/r1", out=folder, timeout=5.0)."""
-    command = [sys.executable, "-m", "navmetrics_ros.ros.main", "--ros-args", *ros_args]
+    command = [sys.executable, "-m", "navmetrics_ros.node.main", "--ros-args", *ros_args]
     for name, value in parameters.items():
         command += ["-p", f"{name}:={value}"]
     return command

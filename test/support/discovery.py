@@ -1,7 +1,7 @@
 """A real Fast DDS Discovery Server. The fixture `discovery_server` hands it out."""
 
-from navmetrics_ros.ros.domain import private_server
 from support.children import Child
+from support.domain import private_server
 
 
 class DiscoveryServer:

@@ -12,13 +12,13 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from navmetrics_ros.bags.definitions import definitions
-from navmetrics_ros.bags.types import Deserializer
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.topics import Source
 from navmetrics_ros.scoring.observations import Feedback, Poses
-from navmetrics_ros.settings import Settings
+from navmetrics_ros.sources.bags.definitions import definitions
+from navmetrics_ros.sources.bags.types import Deserializer
 
 ROBOT = "robot::base_link::collision"
 WALL = "office::wall_1::collision"

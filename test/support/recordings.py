@@ -2,7 +2,7 @@
 
 import random
 
-from navmetrics_ros.bags.recording import open_recording
+from navmetrics_ros.sources.bags.recording import open_recording
 
 SECOND = 10**9
 TYPE = "std_msgs/msg/String"

@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from navmetrics_ros import Episode, Paths
-from navmetrics_ros.scoring.metrics import rescore
+from navmetrics_ros.core.metrics import rescore
 from navmetrics_ros.scoring.scorer import Scored
 
 

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from navmetrics_ros import Episode, Geodesic, Paths, load_map
+from navmetrics_ros.core.episode import episode_id
+from navmetrics_ros.core.metrics import rescore
+from navmetrics_ros.core.settings import DEFAULTS
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.scoring.episode import episode_id
-from navmetrics_ros.scoring.metrics import rescore
 from navmetrics_ros.scoring.scorer import Scored
-from navmetrics_ros.settings import DEFAULTS
 from support.data import OFFICE
 
 AWKWARD = ("<script>", "=1+1", "50%_a&b", "naïve", "[red]", "a|b")

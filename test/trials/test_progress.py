@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from navmetrics_ros.errors import NavmetricsError
+from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.layout import ATTEMPTS
 from navmetrics_ros.results.reading import load_results
-from navmetrics_ros.scoring.episode import Episode, Paths
 from navmetrics_ros.scoring.scorer import Scored
-from navmetrics_ros.settings import Settings
 from navmetrics_ros.trials.progress import Attempt, AttemptLog, open_attempts
 from navmetrics_ros.trials.progress_repair import repair_record
 from navmetrics_ros.trials.schedule import Schedule

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from navmetrics_ros.errors import NavmetricsError
-from navmetrics_ros.scoring.episode import Episode
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.trials.schedule import Schedule
 
 SUITE = SimpleNamespace(name="hall", routes=[SimpleNamespace(id=name) for name in "ab"])

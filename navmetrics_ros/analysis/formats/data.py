@@ -10,9 +10,9 @@ from dataclasses import asdict
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats.tables import figures_of, verdict
+from navmetrics_ros.core.wording import printable
 from navmetrics_ros.results.cells import csv_cell
-from navmetrics_ros.results.figures.estimate_text import doubts_text
-from navmetrics_ros.wording import printable
+from navmetrics_ros.summary.estimate_text import doubts_text
 
 _LOG = logging.getLogger(__name__)
 _COLUMNS = "group side metric mean low high least most n routes unknown left_out doubts"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.wording import printable
+from navmetrics_ros.core.wording import printable
 
 _OPENING = r"""% Needs \usepackage{booktabs}. The next two lines and the last let it compile alone.
 \ifdefined\section\else\documentclass{article}\usepackage{booktabs}\begin{document}

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.wording import printable
+from navmetrics_ros.core.wording import printable
 
 # An underscore inside a word is no markup, and names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")

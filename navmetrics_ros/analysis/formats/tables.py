@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from navmetrics_ros.analysis.comparison import Comparison, Group
 from navmetrics_ros.core.measures import MAIN, NE, SPL, SR
-from navmetrics_ros.results.figures.estimate_text import doubts_text, interval_text, value_text
-from navmetrics_ros.results.figures.estimator import Estimate
-from navmetrics_ros.wording import listed, number
+from navmetrics_ros.core.wording import listed, number
+from navmetrics_ros.summary.estimate_text import doubts_text, interval_text, value_text
+from navmetrics_ros.summary.estimator import Estimate
 
 GAP = "gap"
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.wording import printable
+from navmetrics_ros.core.wording import printable
 
 
 def to_table(comparison: Comparison) -> str:

@@ -1,1 +1,0 @@
-"""Reading recordings, with no ROS installed."""

@@ -1,0 +1,92 @@
+"""The evaluator and the worker at work on one source of observations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.node.outputs import Outputs
+from navmetrics_ros.node.worker import Worker
+from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.measuring.trip import Trip
+from navmetrics_ros.scoring.observations import Command, Observation
+
+_MOST_PEEKS = 3
+"""A goal that only a plan gives is known a little after the start."""
+
+
+class Session:
+    """Passes finished episodes on, and running ones to the planner and to viewers."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        grid: Grid | None,
+        worker: Worker,
+        outputs: Outputs,
+        *,
+        attribute: Callable[[Trip], Trip] = lambda trip: trip,
+        planner_patience_s: float = 0.0,
+    ) -> None:
+        self.evaluator = Evaluator(settings, grid=grid)
+        self.episodes = 0
+        self.unheard: dict[int, bool] = {}
+        """By an episode's start, whether its server vanished while we were out of contact."""
+        self._worker, self._outputs, self._attribute = worker, outputs, attribute
+        self._planner_patience_s = planner_patience_s
+        self._has_map = False
+        self._running_since: int | None = None
+        self._peeks_left = 0
+
+    def feed(self, observations: list[Observation], until: int) -> None:
+        """As `Evaluator.feed`."""
+        self._worker.answers.notice(observations)
+        self._pass_on(self.evaluator.feed(observations, until))
+        since = self.evaluator.running_since
+        if since != self._running_since:
+            self._running_since, self._peeks_left = since, _MOST_PEEKS
+        if since is None:
+            return
+        if (self._peeks_left or self._outputs.is_followed) and (trip := self.evaluator.peek()):
+            if self._peeks_left:
+                self._peeks_left = 0 if trip.stops is not None else self._peeks_left - 1
+                self._worker.anticipate(trip)
+            self._outputs.progress(trip.episode)
+            if self._outputs.is_watched:
+                self._worker.draw(trip)
+
+    def lose_server(self, arrival: int) -> None:
+        """End the running episode. This is not published: another evaluator may hear the server."""
+        self.feed([Command(arrival, "server_lost")], arrival)
+
+    def finish(self) -> None:
+        """As `Evaluator.finish`."""
+        self._pass_on(self.evaluator.finish())
+
+    def _pass_on(self, trips: list[Trip]) -> None:
+        # Only the first map is prepared ahead: SLAM sends many that no episode starts on.
+        if not self._has_map and (grid := self.evaluator.grid):
+            self._has_map = True
+            self._worker.prepare(grid, planner_patience_s=self._planner_patience_s)
+        for trip in trips:
+            self.episodes += 1
+            unheard = self.unheard.pop(trip.start_arrival, False) and not trip.episode.nav2_status
+            self._worker.record(self._attribute(_cut_off(trip) if unheard else trip))
+
+
+def _cut_off(trip: Trip) -> Trip:
+    """How the goal ended, and where the robot was then, we did not hear."""
+    flags = {*trip.episode.flags, Flag.cut_off.name} - {Flag.server_lost.name}
+    episode = replace(
+        trip.episode,
+        flags=tuple(sorted(flags)),
+        end_reason="interrupted",
+        timed_out=False,
+        final=None,
+        ne_m=None,
+        ne_estimated_m=None,
+    )
+    return replace(trip, episode=episode)

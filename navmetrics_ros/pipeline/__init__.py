@@ -1,0 +1,1 @@
+"""Scoring one recording or many, into a results folder."""

@@ -1,0 +1,103 @@
+"""Scoring one recording."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.core.settings_input import make_settings, read_settings_file
+from navmetrics_ros.maps.from_settings import map_of
+from navmetrics_ros.pipeline.ledger import Ledger
+from navmetrics_ros.scoring.custom import Metric
+from navmetrics_ros.scoring.custom_metrics import guarded, load_metrics
+from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.fallback import score_or_keep
+from navmetrics_ros.scoring.measuring.trip import Trip
+from navmetrics_ros.scoring.reference import AnswerBook
+from navmetrics_ros.scoring.scorer import Scored
+from navmetrics_ros.scoring.tracking.series import NEVER, SECOND
+from navmetrics_ros.sources.bags.observing import RecordedRun
+from navmetrics_ros.sources.bags.recording import open_recording
+from navmetrics_ros.sources.bags.robots import robot_finder
+
+_ANSWER_WAIT = 60 * SECOND
+"""How long after an episode a recorded answer of the reference planner may come."""
+
+
+def evaluate(
+    bag: str | Path, *, config: str | Path | None = None, **settings: Any
+) -> list[Episode]:
+    """Score a recording and return its episodes.
+
+    Keywords are the settings, which override the `config` file. With `out`, the episodes are also
+    added to that results folder. `metrics` may be a mapping from names to functions.
+
+    Raises NavmetricsError for bad input, and for a recording that holds no episode.
+    """
+    own = dict(settings.pop("metrics")) if isinstance(settings.get("metrics"), Mapping) else {}
+    namespace, finder = settings.get("namespace", ""), robot_finder([bag], settings)
+    stored = read_settings_file(config, namespace=namespace, find_robots=finder) if config else {}
+    checked = make_settings(stored, settings)
+    batches = score_recording(Path(bag), checked, metrics=own)
+    if not checked.out:
+        return [each.episode for batch in batches for each in batch]
+    ledger = Ledger(checked)
+    with closing(ledger.folder):
+        entry, _ = ledger.entry(Path(bag), checked)
+        ledger.check(entry)
+        return [each.scored.episode for each in ledger.store(entry, checked, batches)]
+
+
+def score_recording(
+    path: Path,
+    settings: Settings,
+    *,
+    metrics: Mapping[str, Metric] | None = None,
+    on_progress: Callable[[float], None] = lambda fraction: None,
+) -> Iterator[list[Scored]]:
+    """The episodes of a recording, a few at a time, so that memory stays flat."""
+    grid, metrics = map_of(settings), guarded({**load_metrics(settings.metrics), **(metrics or {})})
+    with open_recording(path) as recording:
+        run = RecordedRun(recording, settings)
+        evaluator, answers = Evaluator(run.settings, grid=grid), AnswerBook(settings)
+        wait = _ANSWER_WAIT if "reference" in run.roles else 0
+        waiting: deque[Trip] = deque()
+        found = False
+        for trips, until in _trips(run, evaluator, answers, on_progress):
+            waiting += map(run.attribute, trips)
+            scored = []
+            while waiting and waiting[0].end_arrival + wait <= until:
+                trip = waiting.popleft()
+                answer = partial(answers.find, trip, until=trip.end_arrival + wait)
+                scored.append(score_or_keep(trip, settings, answer=answer, metrics=metrics))
+            answers.forget_old()
+            if scored:
+                found = True
+                yield scored
+        if not found:
+            raise NavmetricsError(run.why_nothing(uses_status=evaluator.uses_status))
+
+
+def _trips(
+    run: RecordedRun,
+    evaluator: Evaluator,
+    answers: AnswerBook,
+    on_progress: Callable[[float], None],
+) -> Iterator[tuple[list[Trip], int]]:
+    try:
+        for step in run.steps():
+            answers.notice(step.observations)
+            yield evaluator.feed(step.observations, step.until), step.until
+            on_progress(step.progress)
+        yield evaluator.finish(), NEVER
+    except Exception:
+        # Episodes that have ended need wait no longer for the planner's answer.
+        yield [], NEVER
+        raise

@@ -1,0 +1,1 @@
+"""Recording what scoring needs."""

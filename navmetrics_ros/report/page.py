@@ -1,0 +1,129 @@
+"""The report as one HTML page, with nothing to fetch."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from navmetrics_ros import __version__
+from navmetrics_ros.analysis.formats import tables
+from navmetrics_ros.core import wording
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.measures import MAIN, SR
+from navmetrics_ros.core.settings import DEFAULTS, SPECS
+from navmetrics_ros.report import style, svg
+from navmetrics_ros.report.charts import charts_of
+from navmetrics_ros.report.content import Report
+from navmetrics_ros.report.drives import frame_of, group_by_map, load_drives, shared_routes
+from navmetrics_ros.report.outcomes import outcome
+from navmetrics_ros.results.reading import load_settings
+from navmetrics_ros.summary.estimate_text import value_text
+
+_ASSETS = Path(__file__).parent / "assets"
+_WORST_ROUTES = 5
+
+
+def render_page(report: Report) -> str:
+    """The whole page."""
+    drives = load_drives(report)
+    maps = group_by_map(report, drives)
+    templates = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        svg=svg, style=style, wording=wording, outcome=outcome, frame_of=frame_of, measures=MAIN
+    )
+    return templates.get_template("page.html").render(
+        report=report,
+        version=__version__,
+        total=sum(len(run.episodes) for run in report.runs),
+        drives=drives,
+        believed_ends=any(drive.believed_end for drive in drives),
+        maps=maps,
+        map_of={drive: index for index, on_map in enumerate(maps) for drive in on_map.drives},
+        routes=shared_routes(report, maps),
+        charts=[
+            (chart.title, svg.data_url(chart.render(["svg"])[0], "svg+xml"))
+            for chart in charts_of(report)
+        ],
+        headline=_headline(report),
+        flags=_flags(report),
+        settings=_settings(report),
+        **_answer(report),
+    )
+
+
+def _answer(report: Report) -> dict[str, object]:
+    """The opening sentence, the cards' rows, and the tables below them."""
+    if found := report.comparison:
+        found = replace(found, disagreements=found.disagreements[:_WORST_ROUTES])
+        return {
+            "verdict": tables.verdict(found),
+            "caption": f"{tables.caption(found)} A shaded gap is beyond noise.",
+            "cards": tables.rows_of(found.overall, found.names),
+            "blocks": tables.blocks(found) if found.by else [],
+            "side_tables": tables.side_tables(found),
+        }
+    rows = [
+        tables.row_of(run.name, len(run.episodes), run.figures, index)
+        for index, run in enumerate(report.runs)
+    ]
+    episodes = [episode for run in report.runs for episode in run.episodes]
+    successes = sum(bool(episode.success) for episode in episodes)
+    unknown = sum(episode.success is None for episode in episodes)
+    unsure = f", and {unknown:,} more may have" if unknown else ""
+    counted = wording.count_of(len(episodes), "episode")
+    radii = wording.listed(sorted({episode.success_radius for episode in episodes}))
+    return {
+        "verdict": f"{successes:,} of {counted} succeeded{unsure}.",
+        "caption": f"Means over episodes with 95% intervals, at a success radius of {radii} m.",
+        "cards": rows if len(rows) < 3 else [],
+        "blocks": [] if len(rows) < 3 else [("", rows)],
+        "side_tables": [],
+    }
+
+
+def _headline(report: Report) -> str:
+    if len(report.runs) > 2:
+        return f"{len(report.runs)} runs, side by side."
+    rates = [f"{value_text(run.figures[SR.key])} in {run.name}" for run in report.runs]
+    if report.comparison and any(report.comparison.overall.left_out):
+        return f"On shared routes, SR is {wording.listed(rates)}."
+    return f"The success rate is {wording.listed(rates)}."
+
+
+def _flags(report: Report) -> list[tuple[str, str, list[int]]]:
+    """Each flag that occurs, its meaning, and its count in each run."""
+    counts = [Counter(flag for e in run.episodes for flag in e.flags) for run in report.runs]
+    meanings = {flag.name: flag.value for flag in Flag}
+    names = sorted({name for count in counts for name in count})
+    return [(name, meanings.get(name, ""), [count[name] for count in counts]) for name in names]
+
+
+def _settings(report: Report) -> list[tuple[str, list[str]]]:
+    """The settings that define the metrics or are not at their default, with each run's values."""
+    read = cache(load_settings)
+    layers = [[layer for folder in run.folders for layer in read(folder)] for run in report.runs]
+    rows = []
+    for name in (*SPECS, "version"):
+        values = [list(dict.fromkeys(_text(x[name]) for x in run if name in x)) for run in layers]
+        used = {value for run in values for value in run}
+        defines = name in SPECS and SPECS[name].defines_metrics
+        if used and (defines or used != {_text(getattr(DEFAULTS, name, ""))}):
+            rows.append((name, ["; ".join(run) for run in values]))
+    return rows
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return ", ".join(map(str, value))
+    return wording.listed([value])

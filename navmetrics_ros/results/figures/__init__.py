@@ -1,1 +1,0 @@
-"""From episodes to figures: the one estimator behind summary, compare, gate and report."""

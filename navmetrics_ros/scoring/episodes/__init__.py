@@ -1,0 +1,1 @@
+"""Where episodes begin and end, and what their goals are."""

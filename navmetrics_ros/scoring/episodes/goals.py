@@ -1,0 +1,218 @@
+"""Which goal an episode was asked to reach."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from navmetrics_ros.core.episode import Pose
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.scoring.episodes.span import Span
+from navmetrics_ros.scoring.observations import Goal, Plan
+from navmetrics_ros.scoring.tracking import rigid
+from navmetrics_ros.scoring.tracking.history import History
+from navmetrics_ros.scoring.tracking.locator import Locator
+
+SAME_GOAL_M = 0.02
+PLAN_REACH_M = 0.75
+"""NavFn's tolerance lets a plan end up to 0.71 m from its goal."""
+
+_BEST_FIRST = ("given", "topic", "action", "rosout", "plan")
+_CONFLICT_M = 0.05
+_PLAN_START_M = 0.5
+SAME_LEVEL_M = 1.0
+_PROMPT_S = 1.0
+"""Nav2 accepts a goal from the topic sooner than this, unless it refused it."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """An episode's goal in the frame that it is scored in."""
+
+    source: str | None
+    poses: tuple[Pose, ...] = ()
+    """Empty if the goal is unknown or cannot be placed."""
+    complete: bool = True
+    flags: frozenset[Flag] = frozenset()
+    height_m: float | None = None
+    """None if the goal was given without one."""
+
+
+def apart_m(one: tuple[float | None, ...], other: tuple[float | None, ...]) -> float:
+    """The planar distance between two poses."""
+    return math.dist(one[:2], other[:2])  # type: ignore[arg-type]
+
+
+def error_m(position: Sequence[float], goal: Pose, height_m: float | None) -> float:
+    """NE from a position x, y, z. Height counts if the goal has one and is over a metre off."""
+    rise_m = 0.0 if height_m is None else abs(position[2] - height_m)
+    return math.hypot(apart_m(tuple(position), goal), rise_m * (rise_m > SAME_LEVEL_M))
+
+
+def same_poses(ones: tuple[Pose, ...], others: tuple[Pose, ...]) -> bool:
+    """Whether two lists of poses agree to 2 cm."""
+    return len(ones) == len(others) and all(
+        apart_m(one, other) <= SAME_GOAL_M + 1e-9 for one, other in zip(ones, others, strict=True)
+    )
+
+
+def goal_of_plan(plan: Plan) -> Goal:
+    """The plan's end as a goal."""
+    x, y = plan.points[-1].tolist()
+    return Goal(plan.arrival, "plan", plan.frame, ((x, y, plan.final_yaw),))
+
+
+def own_plans(plans: list[Plan], locator: Locator) -> list[Plan]:
+    """The plans that start at the robot. Any client's request to the planner is published."""
+    belief = locator.believed_track
+    times_s = np.array([locator.window.time_at(plan.arrival) for plan in plans])
+    poses = locator.believed(times_s) if plans else None
+    if poses is None or belief is None:
+        return plans
+    # A plan that took long to make starts where the robot was a moment ago.
+    earlier = locator.believed(times_s - 1.0)
+    later = locator.believed(
+        belief.elapsed_s[np.minimum(belief.elapsed_s.searchsorted(times_s + 1e-6), len(belief) - 1)]
+    )
+    assert earlier is not None and later is not None
+    reach_m = _PLAN_START_M + np.hypot(*(later - earlier)[:, :2].T)
+    starts = [
+        place((x, y, None), plan.frame or locator.map_frame, plan.arrival, locator)
+        for plan in plans
+        for x, y in plan.points[:1].tolist()
+    ]
+    return [
+        plan
+        for plan, start, pose, most_m in zip(plans, starts, poses.tolist(), reach_m, strict=True)
+        if start is None or apart_m(start, pose) <= most_m
+    ]
+
+
+def place(pose: Pose, frame: str, arrival: int, locator: Locator) -> Pose | None:
+    """A pose given in any frame at one moment, in the frame of the episode."""
+    origin = locator.origin_of(frame, arrival)
+    if origin is None or origin is rigid.IDENTITY:
+        return None if origin is None else pose
+    placed = rigid.compose(origin, rigid.from_planar(pose[0], pose[1], pose[2] or 0.0))
+    yaw = None if pose[2] is None else float(rigid.yaws(placed)[0])
+    return float(placed[0, 0]), float(placed[0, 1]), yaw
+
+
+def find_target(span: Span, plans: list[Plan], locator: Locator, history: History) -> Target:
+    """The span's goal from its best source, as last moved by goal_update."""
+    ends = _own_plan_ends(span, plans)
+    target = _as_sent(span, ends, locator, history)
+    until = span.end.arrival if span.end else span.start.arrival
+    updates = [
+        goal
+        for goal in history.goals.between(span.start.arrival + 1, until)
+        if goal.source == "goal_update"
+    ]
+    # Only a tree with a GoalUpdater heeds them, and then the plans follow.
+    for update in reversed(updates):
+        moved = _place(update, update.arrival, locator)
+        later = [end for end in ends if end.arrival > update.arrival]
+        if not moved.poses or (ends and not later):
+            continue
+        if not later or _is_nearer(_place(later[-1], later[-1].arrival, locator), moved, target):
+            poses = (*target.poses[:-1], moved.poses[-1])
+            return replace(
+                moved, poses=poses, complete=target.complete, flags=frozenset({Flag.goal_moved})
+            )
+        break
+    return target
+
+
+def _is_nearer(end: Target, moved: Target, target: Target) -> bool:
+    if not end.poses or apart_m(end.poses[-1], moved.poses[-1]) > PLAN_REACH_M:
+        return False
+    if target.source == "plan" or not target.poses:
+        return True
+    return apart_m(end.poses[-1], moved.poses[-1]) < apart_m(end.poses[-1], target.poses[-1])
+
+
+def _as_sent(span: Span, ends: list[Goal], locator: Locator, history: History) -> Target:
+    """The goal that the span began with, transformed as things stood then."""
+    goals, start = dict(span.goals), span.start.pose
+    if ends:
+        goals["plan"] = replace(ends[-1], complete=span.action != "navigate_through_poses")
+    if "rosout" in goals:
+        goals["rosout"] = _with_frame(goals["rosout"], ends, span, locator)
+    targets = [_place(goals[source], start, locator) for source in _BEST_FIRST if source in goals]
+    if not targets:
+        return Target(None, flags=frozenset({Flag.no_goal}))
+
+    best, flags = targets[0], set(targets[0].flags)
+    if len(targets) > 1 and _contradicts(best, targets[1], ends, span, locator):
+        elapsed_at, told = history.clock.elapsed_at, goals[best.source or ""]
+        waited_s = elapsed_at(span.start.arrival) - elapsed_at(told.arrival)
+        if span.action and told.goal_id is None and best.source == "topic" and waited_s > _PROMPT_S:
+            best, flags = targets[1], set(targets[1].flags)
+        else:
+            flags.add(Flag.goal_conflict)
+    # Nav2's log gives the goal in the map frame even when ours cannot be placed there.
+    if not best.poses and (logged := [t for t in targets if t.source == "rosout" and t.poses]):
+        confirmed = any(apart_m(logged[0].poses[-1], e.poses[-1]) <= PLAN_REACH_M for e in ends)
+        best, flags = (logged[0], set()) if confirmed else (best, flags)
+    return replace(best, flags=frozenset(flags))
+
+
+def _own_plan_ends(span: Span, plans: list[Plan]) -> list[Goal]:
+    """Until its first replan, a preempting goal is still served with its predecessor's end."""
+    ends = [goal_of_plan(plan) for plan in plans]
+    while (
+        ends
+        and span.inherited_end
+        and apart_m(ends[0].poses[-1], span.inherited_end) <= SAME_GOAL_M
+    ):
+        del ends[0]
+    return ends
+
+
+def _with_frame(goal: Goal, ends: list[Goal], span: Span, locator: Locator) -> Goal:
+    """A log line names no frame. Humble logs the goal's own, which the plans then give away."""
+    if not ends:
+        return replace(goal, frame=locator.map_frame)
+    for frame in (ends[-1].frame, locator.frames.odom, locator.frames.base):
+        guess = replace(goal, frame=frame or locator.map_frame)
+        reach_m = PLAN_REACH_M if frame == ends[-1].frame else 2 * _CONFLICT_M
+        if _is_planned(_place(guess, span.start.pose, locator), ends, span, locator, reach_m):
+            return guess
+    return replace(goal, frame=ends[-1].frame or locator.map_frame)
+
+
+def _is_planned(
+    target: Target, ends: list[Goal], span: Span, locator: Locator, reach_m: float
+) -> bool:
+    placed = (_place(end, span.start.pose, locator).poses for end in reversed(ends))
+    return bool(target.poses) and any(
+        poses and apart_m(poses[-1], target.poses[-1]) <= reach_m for poses in placed
+    )
+
+
+def _contradicts(
+    best: Target, second: Target, ends: list[Goal], span: Span, locator: Locator
+) -> bool:
+    if not best.poses or not second.poses:
+        return False
+    if second.source == "plan":
+        return bool(ends) and not _is_planned(best, ends, span, locator, PLAN_REACH_M)
+    told, logged = span.goals[best.source or ""], span.goals[second.source or ""]
+    return (
+        apart_m(best.poses[-1], second.poses[-1]) > _CONFLICT_M
+        and apart_m(told.poses[-1], logged.poses[-1]) > _CONFLICT_M
+    )
+
+
+def _place(goal: Goal, arrival: int, locator: Locator) -> Target:
+    frame = goal.frame or (locator.frame if goal.source != "plan" else locator.map_frame)
+    flags = frozenset({Flag.goal_inferred} if goal.source == "plan" else ())
+    origin = locator.origin_of(frame, arrival)
+    if origin is None:
+        return Target(goal.source, flags=flags | {Flag.goal_frame_unknown})
+    poses = tuple(filter(None, (place(pose, frame, arrival, locator) for pose in goal.poses)))
+    height_m = float(origin[0, 2]) + goal.height_m if goal.height_m else None
+    return Target(goal.source, poses, goal.complete, flags, height_m)

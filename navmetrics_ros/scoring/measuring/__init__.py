@@ -1,0 +1,1 @@
+"""What happened in an episode that has ended."""

@@ -1,0 +1,147 @@
+"""The recent past of every stream.
+
+Every question put to it names a range of arrivals, from `look_back` of some event to at most
+`SETTLE` after one, or after the next pose. So no answer depends on how much has already come or has
+been forgotten, which is why results do not depend on how the stream was cut into batches.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from navmetrics_ros.core.arrays import merge
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.scoring.observations import (
+    Available,
+    Event,
+    Feedback,
+    Goal,
+    Plan,
+    Poses,
+    Recovery,
+    Remark,
+    Signal,
+    Status,
+)
+from navmetrics_ros.scoring.tracking.clock import Clock, ClockReset
+from navmetrics_ros.scoring.tracking.frame_names import clock_rank
+from navmetrics_ros.scoring.tracking.handover import Columns, Rank
+from navmetrics_ros.scoring.tracking.scan_log import ScanLog
+from navmetrics_ros.scoring.tracking.series import NEVER, SECOND, EventLog, Series
+
+SETTLE = SECOND // 2
+"""How long the evaluator waits after an event for related messages on other topics."""
+PATIENCE = 10 * SECOND
+"""How long it waits for the next pose when an episode has ended in a silence."""
+
+_BEGINNING_S = 5.0
+_LOOK_BACK = 10 * SECOND
+_LOOK_BACK_ELAPSED_S = 30.0
+"""Bounds the memory of a fast replay."""
+
+
+class History:
+    """Logs by arrival."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.clock = Clock()
+        self.resets: EventLog[ClockReset] = EventLog()
+        self.statuses: EventLog[Status] = EventLog()
+        self.goals: EventLog[Goal] = EventLog()
+        self.remarks: EventLog[Remark] = EventLog()
+        self.recoveries: EventLog[Recovery] = EventLog()
+        self.plans: EventLog[Plan] = EventLog()
+        self.scans = ScanLog()
+        self.signals: dict[tuple[str, str], EventLog[Signal]] = defaultdict(EventLog)
+        self.feedback: dict[str, Series] = {}
+        self.poses: dict[tuple[str, str], dict[tuple[str, str], Series]] = defaultdict(dict)
+        """Stamp and pose, by stream and odometry topic or TF's child, then by the two frames.
+
+        An `amcl_pose` row goes on with the clock's pose at that moment.
+        """
+        self._available: dict[str, int] = {}
+
+    def add_poses(self, runs: Sequence[Poses]) -> list[ClockReset]:
+        """Log all the poses of a batch, and report the clock resets among them."""
+        ticks: dict[Rank, list[Columns]] = defaultdict(list)
+        for run in runs:
+            if (rank := clock_rank(run, self._settings)) is not None:
+                ticks[rank].append((run.arrivals, run.stamps_s, run.values))
+        resets = self.clock.add({rank: merge(parts) for rank, parts in ticks.items()})  # type: ignore[misc]
+        for reset in resets:
+            self.resets.append(reset)
+        for run in sorted(runs, key=lambda run: run.arrivals[0]):
+            names = {"odom": run.topic, "tf": run.child, "tf_static": run.child}
+            columns = [run.stamps_s, run.values]
+            if run.stream == "amcl_pose":
+                columns.append(self.clock.poses_when(run.arrivals, run.stamps_s))
+            by_frames = self.poses[run.stream, names.get(run.stream, "")]
+            if (run.frame, run.child) not in by_frames:
+                by_frames[run.frame, run.child] = Series(7 * len(columns) - 6)
+            by_frames[run.frame, run.child].append(run.arrivals, *columns)
+        return resets
+
+    def add_feedback(self, feedback: Feedback) -> None:
+        """Log a run of feedback."""
+        if feedback.goal_id not in self.feedback:
+            self.feedback[feedback.goal_id] = Series(1)
+        self.feedback[feedback.goal_id].append(feedback.arrivals, feedback.recoveries)
+
+    def add_event(self, event: Event) -> None:
+        """Log the newest event, if it is of a kind that is asked about later."""
+        if isinstance(event, Signal):
+            self.signals[event.kind, event.sensor].append(event)
+            is_monitor = event.kind in ("avoidance", "sensor_fault")
+            self._available.setdefault(
+                "collision_monitor" if is_monitor else event.kind, event.arrival
+            )
+        elif isinstance(event, Plan):
+            self.plans.append(event)
+        elif isinstance(event, Status):
+            self.statuses.append(event)
+        elif isinstance(event, Goal):
+            self.goals.append(event)
+        elif isinstance(event, Remark):
+            self.remarks.append(event)
+        elif isinstance(event, Recovery):
+            self.recoveries.append(event)
+        elif isinstance(event, Available):
+            self._available.setdefault(event.what, event.arrival)
+
+    def has(self, what: str, arrival: int) -> bool:
+        """Whether such a sensor or channel was known by then."""
+        return self._available.get(what, NEVER + 1) <= arrival
+
+    def is_beginning(self, arrival: int) -> bool:
+        """Whether the data had only just begun by then."""
+        return self.clock.elapsed_at(arrival) < _BEGINNING_S
+
+    def look_back(self, arrival: int) -> int:
+        """The earliest arrival that may bear on an event."""
+        track = self.clock.between(arrival - _LOOK_BACK, arrival)
+        if len(track) and track.elapsed_s[-1] - track.elapsed_s[0] > _LOOK_BACK_ELAPSED_S:
+            row = track.elapsed_s.searchsorted(track.elapsed_s[-1] - _LOOK_BACK_ELAPSED_S) - 1
+            return int(track.arrivals[row])
+        return arrival - _LOOK_BACK
+
+    def forget_before(self, arrival: int) -> None:
+        """Drop what no question will reach again."""
+        poses = [series for by_frames in self.poses.values() for series in by_frames.values()]
+        events = (
+            self.resets,
+            self.statuses,
+            self.goals,
+            self.plans,
+            self.remarks,
+            self.recoveries,
+            *self.signals.values(),
+        )
+        for log in (self.clock, *events, *poses, *self.feedback.values()):
+            log.forget_before(arrival)  # type: ignore[attr-defined]
+        self.feedback = {
+            goal_id: series
+            for goal_id, series in self.feedback.items()
+            if series.arrivals[-1] >= arrival
+        }

@@ -1,0 +1,127 @@
+"""A recording as a stream of observations."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.messages.topics import Source, announcements, availability
+from navmetrics_ros.scoring.measuring.trip import Trip
+from navmetrics_ros.scoring.observations import Goal, Observation, Poses, Status
+from navmetrics_ros.sources.bags.choosing import (
+    choose,
+    no_odometry,
+    odometry_topics,
+    other_robots,
+    possible_goal_topics,
+)
+from navmetrics_ros.sources.bags.recording import BATCH_BYTES, Recording
+from navmetrics_ros.sources.bags.types import Deserializer
+
+_LOG = logging.getLogger(__name__)
+_RECORD_STATUS = "`navmetrics record` or `ros2 bag record --include-hidden-topics`"
+
+
+@dataclass(frozen=True)
+class Step:
+    """Everything that arrived after the previous step, up to `until`."""
+
+    observations: list[Observation]
+    until: int
+    progress: float
+
+
+class RecordedRun:
+    """One robot's part of a recording."""
+
+    def __init__(self, recording: Recording, settings: Settings) -> None:
+        choice = choose(recording, settings)
+        self._recording, self._sources = recording, choice.sources
+        self.settings = choice.settings
+        """With the namespace that the recording calls for."""
+        self.roles = {source.role for source in choice.sources}
+        self._seen: Counter[str] = Counter()
+        self._has_poses = False
+        self._told: set[str] = set()
+        """What has spoken of goals: "status", and the sources of Goal."""
+
+    def steps(self, *, batch_bytes: int = BATCH_BYTES) -> Iterator[Step]:
+        """Read the recording once."""
+        for sentence in announcements(self._sources):
+            _LOG.info("%s", sentence)
+        decoder = Decoder(self.settings, self.settings.namespace, Deserializer())
+        by_channel: dict[tuple[str, str], list[Source]] = defaultdict(list)
+        for source in self._sources:
+            by_channel[source.topic, source.type_name].append(source)
+        found: list[Observation] = [each for s in self._sources if (each := availability(s, 0))]
+        topics = {source.topic for source in self._sources}
+        for batch in self._recording.batches(topics, batch_bytes=batch_bytes):
+            for raw in batch.messages:
+                for source in by_channel[raw.channel.topic, raw.channel.type_name]:
+                    self._seen[source.role] += len(raw)
+                    found += decoder.decode(source, raw)
+            self._notice(found)
+            yield Step(found, batch.until, batch.progress)
+            found = []
+        if not self._has_poses:
+            # Verdicts are worth having without poses, unless a setting would bring those too.
+            problem = no_odometry(self._recording, self.settings)
+            if not self._told or odometry_topics(self._recording):
+                raise NavmetricsError(problem)
+            _LOG.warning("%s", problem)
+        if self._seen["plan"] and not self._told & {"status", "rosout"} and not self.settings.goal:
+            _LOG.warning(
+                "%s has neither action status nor the navigator's lines on /rosout, so episodes "
+                "run from a goal to a rest. To get Nav2's verdicts, record with %s.",
+                self._recording.name,
+                _RECORD_STATUS,
+            )
+
+    def attribute(self, trip: Trip) -> Trip:
+        """The trip, marked with the recording that it comes from."""
+        flags = trip.episode.flags
+        has_gap = Flag.odometry_gap.name in flags and self._recording.damaged
+        if has_gap or self._recording.lacks(trip.start_arrival, trip.end_arrival):
+            flags = (*flags, Flag.recording_damaged.name)
+        episode = replace(trip.episode, source=self._recording.name, flags=flags)
+        return replace(trip, episode=episode)
+
+    def why_nothing(self, *, uses_status: bool) -> str:
+        """Why the recording, having been read, gave no episode."""
+        if not self._has_poses:
+            return no_odometry(self._recording, self.settings)
+        advice = other_robots(self._recording, self.settings)
+        return f"{self._why_no_goal(uses_status=uses_status)} {advice}".rstrip()
+
+    def _why_no_goal(self, *, uses_status: bool) -> str:
+        start = f"{self._recording.path} holds no episode: "
+        if self._recording.damaged:
+            start += "it is damaged, and in what could be read "
+        whole = "score the whole bag as one episode with --goal X Y."
+        has_goals = self._seen["goal"] or self._seen["trial_goal"] or self._seen["plan"]
+        if not uses_status and has_goals:
+            return f"{start}no goal in it began an episode. To measure the drive anyway, {whole}"
+        if not uses_status:
+            named = " or ".join(possible_goal_topics(self._recording, self._sources))
+            named = named and f"name the goal topic with --goal-topic ({named}), "
+            return (
+                f"{start}there is no action status, no goal on {self.settings.goal_topic}, no goal "
+                f"in /rosout and no plan. Record with {_RECORD_STATUS}, {named}or {whole}"
+            )
+        remedy = f"Start recording before the first goal, or {whole}"
+        if has_goals:
+            remedy = "If Nav2 did not drive the robot, give --episodes-from goals."
+        return f"{start}the navigator shows no goal that ran while it was recorded. {remedy}"
+
+    def _notice(self, found: list[Observation]) -> None:
+        for each in found:
+            if isinstance(each, Poses):
+                self._has_poses |= each.stream != "tf_static"
+            elif isinstance(each, Status | Goal):
+                self._told.add(each.source if isinstance(each, Goal) else "status")

@@ -1,0 +1,1 @@
+"""From episodes to means, intervals and bounds: the one estimator."""

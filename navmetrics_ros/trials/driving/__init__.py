@@ -1,0 +1,1 @@
+"""Driving a suite of routes. Nothing else moves a robot."""
