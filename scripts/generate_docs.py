@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.measures import TABLE
 from navmetrics_ros.core.settings import DEFAULTS, SPECS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -27,8 +28,18 @@ def flags_table() -> str:
     return "\n".join(["| Flag | Meaning |", "|---|---|", *rows])
 
 
+def measures_table() -> str:
+    rows = (f"| `{m.key}` | {m.title} | {m.better or ''} | {m.description} |" for m in TABLE)
+    return "\n".join(["| Key | Name | Better | Meaning |", "|---|---|---|---|", *rows])
+
+
 def main() -> None:
-    for page, table in (("settings.md", settings_table()), ("results.md", flags_table())):
+    tables = {
+        "settings.md": settings_table(),
+        "results.md": flags_table(),
+        "measures.md": measures_table(),
+    }
+    for page, table in tables.items():
         text = (DOCS / page).read_text()
         parts = re.split(r"(?<=-->\n).*(?=<!-- end -->)", text, maxsplit=1, flags=re.DOTALL)
         fresh = f"{table}\n".join(parts)

@@ -36,6 +36,9 @@ class Episode:
     start: Pose | None = None
     goal: Pose | None = None
     final: Pose | None = None
+    start_height_m: float | None = None
+    goal_height_m: float | None = None
+    final_height_m: float | None = None
     end_reason: EndReason = "interrupted"
     nav2_status: str | None = None
 
@@ -73,6 +76,17 @@ class Episode:
     collisions_per_km: float | None = None
     custom: Mapping[str, float | None] = field(default_factory=dict)
 
+    mean_speed_mps: float | None = None
+    stalled_s: float | None = None
+    turning_rad: float | None = None
+    turn_reversals_per_m: float | None = None
+    jerk_rms: float | None = None
+    energy_wh: float | None = None
+
+    cause: str | None = None
+    events: tuple[Mapping[str, Any], ...] = ()
+    """Each has `time`, `x`, `y`, `kind` and `evidence`; x and y are None if the pose is unknown."""
+
     plans: int = 0
     first_plan_m: float | None = None
     plan_deviation_m: float | None = None
@@ -93,6 +107,10 @@ class Episode:
     map_id: str | None = None
     source: str | None = None
     """The recording's name, or None for a live run."""
+    recording: str | None = None
+    """Its path."""
+    recording_offset_s: float | None = None
+    """Where the episode starts in it, as `ros2 bag play --start-offset` takes it."""
 
     flags: tuple[str, ...] = ()
     note: str | None = None
@@ -117,3 +135,8 @@ class Paths:
     """The robot's first plan: one x, y row a point."""
     breaks: tuple[int, ...] = ()
     """Rows of `driven` that were reached by a jump, not by driving."""
+    heights_m: Floats | None = None
+    """This and the heading have one value for each row of `driven`."""
+    headings_rad: Floats | None = None
+    commands: Floats | None = None
+    """One row a velocity command: seconds since the start, x, y and angular speed."""

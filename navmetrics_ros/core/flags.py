@@ -122,6 +122,10 @@ class Flag(Enum):
         "The laser contradicts the robot's belief and fits nowhere else, so NE is unknown.",
         (NE,),
     )
+    scan_contradicts_start = (
+        "The laser contradicts where the robot believed it began, so l is unknown.",
+        (L,),
+    )
     no_ground_truth = ("Ground truth was asked for but did not cover the episode.", (), (NE, P))
     ground_truth_frame_unknown = (
         "Neither TF nor ground_truth_to_map puts ground truth on the map.",

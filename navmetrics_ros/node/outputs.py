@@ -11,6 +11,7 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.measures import derived_values
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages import own
 from navmetrics_ros.messages.topics import resolve
@@ -67,7 +68,9 @@ class Outputs:
         self.summary(summary)
         self._publish_metrics(
             episode,
-            self._figures("episode", {**record, **episode.custom}, episode.end_reason),
+            self._figures(
+                "episode", record | derived_values(episode) | {**episode.custom}, episode.end_reason
+            ),
             self._figures("summary", summary, f"{summary['episodes']} episodes"),
         )
 

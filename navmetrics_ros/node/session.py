@@ -52,7 +52,7 @@ class Session:
             return
         if (self._peeks_left or self._outputs.is_followed) and (trip := self.evaluator.peek()):
             if self._peeks_left:
-                self._peeks_left = 0 if trip.stops is not None else self._peeks_left - 1
+                self._peeks_left = 0 if trip.unchecked_stops is not None else self._peeks_left - 1
                 self._worker.anticipate(trip)
             self._outputs.progress(trip.episode)
             if self._outputs.is_watched:

@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.measures import DERIVED, derived_values
 from navmetrics_ros.results.cells import csv_cell
 
 _POSES = ("start", "goal", "final", "final_estimated")
-_NESTED = ("labels", "custom", "collision_events", "flags", *_POSES)
+_NESTED = ("labels", "custom", "collision_events", "events", "flags", *_POSES)
 _PLAIN = [each.name for each in fields(Episode) if each.name not in _NESTED]
 
 
@@ -37,6 +38,7 @@ class Columns:
         """Of every column."""
         return [
             *_PLAIN,
+            *(measure.key for measure in DERIVED),
             *(f"{pose}_{part}" for pose in _POSES for part in ("x", "y", "yaw")),
             "flags",
             *(f"label_{key}" for key in self.labels),
@@ -47,6 +49,7 @@ class Columns:
         """An episode's value in every column."""
         return [
             *(getattr(episode, name) for name in _PLAIN),
+            *derived_values(episode).values(),
             *(part for pose in _POSES for part in getattr(episode, pose) or (None,) * 3),
             " ".join(episode.flags),
             *map(episode.labels.get, self.labels),

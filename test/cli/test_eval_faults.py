@@ -8,6 +8,7 @@ from pytest import approx
 from navmetrics_ros import load_results
 from navmetrics_ros.results.reading import load_paths
 from navmetrics_ros.scoring import custom_metrics, scorer
+from navmetrics_ros.scoring.measuring import ended_spans
 from support.cli import navmetrics, refusal
 from support.scenario import Scenario
 

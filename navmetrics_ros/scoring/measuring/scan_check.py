@@ -44,7 +44,7 @@ def checked(trip: Trip) -> Trip:
             fields["start"], believed_start = start.pose, episode.start
         elif start.verdict == "contradicted":
             fields["start"] = None
-            flags.add(Flag.no_pose.name)
+            flags.add(Flag.scan_contradicts_start.name)
     if episode.final:
         end = trip.scans.end.match() if trip.scans.end else None
         if end and end.pose:
