@@ -81,12 +81,6 @@ def _cut_off(trip: Trip) -> Trip:
     """How the goal ended, and where the robot was then, we did not hear."""
     flags = {*trip.episode.flags, Flag.cut_off.name} - {Flag.server_lost.name}
     episode = replace(
-        trip.episode,
-        flags=tuple(sorted(flags)),
-        end_reason="interrupted",
-        timed_out=False,
-        final=None,
-        ne_m=None,
-        ne_estimated_m=None,
+        trip.episode, flags=tuple(sorted(flags)), end_reason="interrupted", timed_out=False
     )
     return replace(trip, episode=episode)
