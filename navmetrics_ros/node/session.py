@@ -81,6 +81,10 @@ def _cut_off(trip: Trip) -> Trip:
     """How the goal ended, and where the robot was then, we did not hear."""
     flags = {*trip.episode.flags, Flag.cut_off.name} - {Flag.server_lost.name}
     episode = replace(
-        trip.episode, flags=tuple(sorted(flags)), end_reason="interrupted", timed_out=False
+        trip.episode,
+        flags=tuple(sorted(flags)),
+        end_reason="interrupted",
+        timed_out=False,
+        ne_estimated_m=None,
     )
     return replace(trip, episode=episode)

@@ -13,7 +13,7 @@ class DiscoveryServer:
         command = ["fastdds", "discovery", "-i", "0", "-l", host, "-p", port]
         self._child = Child(command, folder / "server.log")
         try:
-            self._child.wait_for_log("Server is running")
+            self._child.wait_for_log(f"[{host}]:{port}")
         except BaseException:
             self.close()
             raise

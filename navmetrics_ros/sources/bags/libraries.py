@@ -25,7 +25,7 @@ def _how_to_install(name: str) -> str:
     if sys.prefix != sys.base_prefix:
         return f"pip install {name}"
     # From Ubuntu 24.04 on, pip refuses without the variable. Older ones do not know its flag.
-    by_pip = f"PIP_BREAK_SYSTEM_PACKAGES=1 pip install --user {name}"
+    by_pip = f"PIP_BREAK_SYSTEM_PACKAGES=1 pip install {name} --user"
     return (
         f"sudo apt install {_APT[name]}, or if apt lacks it, {by_pip}" if name in _APT else by_pip
     )

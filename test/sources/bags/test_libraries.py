@@ -13,7 +13,7 @@ from navmetrics_ros.sources.bags.libraries import library
     [
         ("zstandard", "/usr", "sudo apt install python3-zstandard"),
         ("lz4.frame", "/usr", "sudo apt install python3-lz4"),
-        ("rosbags.typesys", "/usr", "PIP_BREAK_SYSTEM_PACKAGES=1 pip install --user rosbags"),
+        ("rosbags.typesys", "/usr", "PIP_BREAK_SYSTEM_PACKAGES=1 pip install rosbags --user"),
         ("zstandard", "/home/me/venv", "pip install zstandard"),
     ],
 )
