@@ -17,14 +17,15 @@ _ID = re.compile(rb'\{"episode_id": ?"(\w+)"')
 
 
 def paths_line(name: str, paths: Paths) -> dict[str, Any]:
-    """An episode's line."""
+    """An episode's line. It has heights only if they vary."""
+    heights_m = [] if paths.heights_m is None else paths.heights_m.round(3).tolist()
     return {
         "episode_id": name,
         "driven": paths.driven.round(3).tolist(),
         "reference": paths.reference.round(3).tolist(),
         "first_plan": paths.first_plan.round(3).tolist(),
         "breaks": paths.breaks,
-    }
+    } | ({"heights_m": heights_m} if len({*heights_m}) > 1 else {})
 
 
 def parse_paths(line: Mapping[str, Any]) -> Paths | None:
@@ -32,11 +33,13 @@ def parse_paths(line: Mapping[str, Any]) -> Paths | None:
     import numpy as np
 
     try:
+        driven, heights_m = np.array(line["driven"], float).reshape(-1, 3), line.get("heights_m")
         return Paths(
-            driven=np.array(line["driven"], float).reshape(-1, 3),
+            driven=driven,
             reference=np.array(line["reference"], float).reshape(-1, 2),
             first_plan=np.array(line["first_plan"], float).reshape(-1, 2),
             breaks=tuple(map(int, line["breaks"])),
+            heights_m=np.array(heights_m, float).reshape(len(driven)) if heights_m else None,
         )
     except (KeyError, TypeError, ValueError):
         _LOG.warning("The stored paths of episode %s are damaged.", line.get("episode_id"))

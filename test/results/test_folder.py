@@ -9,7 +9,9 @@ import shutil
 import signal
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from navmetrics_ros import NavmetricsError, load_results
@@ -38,6 +40,17 @@ def test_what_is_written_reads_back(tmp_path):
     assert load_paths(tmp_path)[written.episode_id].driven.tolist() == [[0, 1, 2]]
     assert json.loads((tmp_path / "episodes.jsonl").read_text())["format_version"] == 1
     assert json.loads((tmp_path / "summary.json").read_text())["spl"] == 0.8
+
+
+@pytest.mark.parametrize(
+    ("heights_m", "stored"), [([0, 1.5004], [0, 1.5]), ([2, 2.0001], None), (None, None)]
+)
+def test_heights_are_stored_where_they_vary(tmp_path, heights_m, stored):
+    one, driven = scored(1), np.array([[0.0, 1, 2], [1, 2, 2]])
+    paths = replace(one.paths, driven=driven, heights_m=heights_m and np.array(heights_m, float))
+    ResultsFolder(tmp_path).add([replace(one, paths=paths)], Settings())
+    (found,) = (each.heights_m for each in load_paths(tmp_path).values())
+    assert (None if found is None else found.tolist()) == stored
 
 
 def test_a_folder_of_format_1_opens_whole():
