@@ -111,10 +111,9 @@ class Worker:
 
         return self._thread.submit(guarded)
 
-    def _prepare(self, grid: Grid, planner_patience_s: float, trip: Trip | None = None) -> None:
+    def _prepare(self, grid: Grid, planner_patience_s: float) -> None:
         self._offer(grid)
-        radius_m = trip.episode.robot_radius if trip else self._settings.radius_or_assumed_m
-        geodesic_for(grid, radius_m, trip.keepout if trip else None).prepare()
+        geodesic_for(grid, self._settings.radius_or_assumed_m).prepare()
         if self._planner and planner_patience_s:
             self._planner.wait_until_active(grid, planner_patience_s)
 

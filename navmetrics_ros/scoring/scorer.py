@@ -16,6 +16,7 @@ from navmetrics_ros.core.metrics import rescore
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring.custom import Metric, with_custom
+from navmetrics_ros.scoring.measuring.diagnosis import conclude
 from navmetrics_ros.scoring.measuring.scan_check import checked, corrected_track
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import PlannerAnswer
@@ -78,6 +79,8 @@ def score(
         **fields,
     )
     paths = Paths(trip.driven, reference.points, trip.first_plan, trip.breaks)
+    if trip.evidence:
+        episode, paths = conclude(episode, paths, trip.evidence)
     return Scored(with_custom(episode, paths, metrics or {}), paths, trip.grid)
 
 

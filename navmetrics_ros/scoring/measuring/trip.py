@@ -24,6 +24,7 @@ from navmetrics_ros.scoring.episodes.goals import (
 from navmetrics_ros.scoring.episodes.span import Span
 from navmetrics_ros.scoring.measuring import incidents
 from navmetrics_ros.scoring.measuring.border_scans import BorderScans, border_scans
+from navmetrics_ros.scoring.measuring.diagnosis import Evidence, gather
 from navmetrics_ros.scoring.measuring.motion import Motion, measure_motion
 from navmetrics_ros.scoring.measuring.plans import measure_plans
 from navmetrics_ros.scoring.measuring.scan_check import checked_stops
@@ -55,6 +56,7 @@ class Trip:
     radius_is_assumed: bool = False
     goal_height_m: float | None = None
     scans: BorderScans | None = None
+    evidence: Evidence | None = None
 
     @property
     def stops(self) -> Floats | None:
@@ -121,6 +123,7 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
         radius_is_assumed=settings.robot_radius is None and conditions.radius_m is None,
         goal_height_m=target.height_m,
         scans=border_scans(span, conditions, locator, motion),
+        evidence=gather(span, conditions, locator, motion),
     )
 
 
