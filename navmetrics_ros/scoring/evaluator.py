@@ -111,6 +111,7 @@ class Evaluator:
         # Twice, because a span that is yet to open may start a little in the past.
         look_back = self._history.look_back
         self._history.forget_before(look_back(look_back(min([self._reached, *starts]))))
+        self._history.forget_unused_frames(self._reached)
         return trips
 
     def finish(self) -> list[Trip]:
@@ -154,6 +155,7 @@ class Evaluator:
                 feedback.append(each)
             elif isinstance(each, Scans):
                 history.scans.add(each)
+                history.frames_in_use.add(each.frame)
             else:
                 events.append(each)
             if isinstance(each, Poses | Feedback):

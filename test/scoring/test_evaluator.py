@@ -190,3 +190,24 @@ def test_the_history_is_freed_without_garbage_collection():
         assert alive() == before
     finally:
         gc.enable()
+
+
+def test_unrelated_frames_and_long_plans_take_little_memory_and_change_nothing(tmp_path):
+    run = Scenario(hz=10)
+
+    def chatter():
+        joints = [(run.t, "base_link", f"joint{k}", run.x, k, 0) for k in range(5)]
+        run.say("/tf", m.tf([*joints, (run.t, "map", "person", 4 + run.t - 101, 0, 0)]))
+        run.say("/plan", m.path(run.t, np.linspace((run.x, 0.1), (4, 0.1), 300).tolist()))
+
+    run.each_tick.append(chatter)
+    run.wait(1).goal(0, 0, frame="person").status({1: EXECUTING}).drive(4, 0, speed=0.3)
+    observations = observe(run.write(tmp_path / "bag"), Settings())
+    evaluator, last = Evaluator(Settings()), run.messages[-1][0]
+    for after, until in pairwise(np.linspace(run.messages[0][0] - 10**6, last, 30).astype(int)):
+        evaluator.feed([part for e in observations if (part := within(e, after, until))], until)
+    history, episode = evaluator._history, evaluator.peek().episode
+    assert len(history.poses["tf", "joint0"]["base_link", "joint0"]) < 20
+    assert min(len(plan.points) for plan in history.plans.between(0, last)) < 300
+    assert episode.goal[:2] == approx((4, 0))
+    assert (episode.first_plan_m, episode.plan_deviation_m) == approx((3.97, 0.1), abs=0.01)

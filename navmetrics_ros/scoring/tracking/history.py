@@ -17,6 +17,7 @@ from navmetrics_ros.scoring.observations import (
     Event,
     Feedback,
     Goal,
+    MapUpdate,
     Plan,
     Poses,
     Recovery,
@@ -25,8 +26,9 @@ from navmetrics_ros.scoring.observations import (
     Status,
 )
 from navmetrics_ros.scoring.tracking.clock import Clock, ClockReset
-from navmetrics_ros.scoring.tracking.frame_names import clock_rank
+from navmetrics_ros.scoring.tracking.frame_names import base_names, clock_rank, is_base
 from navmetrics_ros.scoring.tracking.handover import Columns, Rank
+from navmetrics_ros.scoring.tracking.plan_log import PlanLog
 from navmetrics_ros.scoring.tracking.scan_log import ScanLog
 from navmetrics_ros.scoring.tracking.series import NEVER, SECOND, EventLog, Series
 
@@ -52,7 +54,7 @@ class History:
         self.goals: EventLog[Goal] = EventLog()
         self.remarks: EventLog[Remark] = EventLog()
         self.recoveries: EventLog[Recovery] = EventLog()
-        self.plans: EventLog[Plan] = EventLog()
+        self.plans = PlanLog()
         self.scans = ScanLog()
         self.signals: dict[tuple[str, str], EventLog[Signal]] = defaultdict(EventLog)
         self.feedback: dict[str, Series] = {}
@@ -61,6 +63,9 @@ class History:
 
         An `amcl_pose` row goes on with the clock's pose at that moment.
         """
+        named = (settings.map_frame or "map", settings.ground_truth_frame, *base_names(settings))
+        self.frames_in_use = set(named)
+        """Those that the settings name, or that any message other than TF's was given in."""
         self._available: dict[str, int] = {}
 
     def add_poses(self, runs: Sequence[Poses]) -> list[ClockReset]:
@@ -79,6 +84,8 @@ class History:
                 columns.append(self.clock.poses_when(run.arrivals, run.stamps_s))
             by_frames = self.poses[run.stream, names.get(run.stream, "")]
             if (run.frame, run.child) not in by_frames:
+                if run.stream not in ("tf", "tf_static") or is_base(run.child):
+                    self.frames_in_use |= {run.frame, run.child}
                 by_frames[run.frame, run.child] = Series(7 * len(columns) - 6)
             by_frames[run.frame, run.child].append(run.arrivals, *columns)
         return resets
@@ -91,6 +98,10 @@ class History:
 
     def add_event(self, event: Event) -> None:
         """Log the newest event, if it is of a kind that is asked about later."""
+        if isinstance(event, Goal | Plan | MapUpdate):
+            self.frames_in_use.add(event.frame)
+        if isinstance(event, Status) or (isinstance(event, Goal) and event.source == "rosout"):
+            self.plans.mark_new_goal()
         if isinstance(event, Signal):
             self.signals[event.kind, event.sensor].append(event)
             is_monitor = event.kind in ("avoidance", "sensor_fault")
@@ -125,6 +136,18 @@ class History:
             row = track.elapsed_s.searchsorted(track.elapsed_s[-1] - _LOOK_BACK_ELAPSED_S) - 1
             return int(track.arrivals[row])
         return arrival - _LOOK_BACK
+
+    def forget_unused_frames(self, arrival: int) -> None:
+        """Of a transform that leads to no frame in use, keep only what a goal may yet need."""
+        used, waiting = set(), list(self.frames_in_use)
+        while waiting:
+            used.add(child := waiting.pop())
+            edges = (*self.poses.get(("tf", child), ()), *self.poses.get(("tf_static", child), ()))
+            waiting += (parent for parent, _ in edges if parent not in used)
+        for (stream, child), by_frames in self.poses.items():
+            if stream == "tf" and child not in used:
+                for series in by_frames.values():
+                    series.forget_before(arrival - 2 * SETTLE)
 
     def forget_before(self, arrival: int) -> None:
         """Drop what no question will reach again."""
