@@ -10,13 +10,15 @@ import numpy as np
 from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.core.episode import Episode
-from navmetrics_ros.core.measures import MAIN, SR
+from navmetrics_ros.core.measures import MAIN, SR, Measure
 from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.summary.estimate_text import value_text
 from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.intervals import FEW_ROUTES
 from navmetrics_ros.summary.remarks import Remarks, about_sources, about_unknown
 from navmetrics_ros.summary.routes import ROUTE_LABEL, labels_with_two_goals
+
+_PER_TRIAL = {ROUTE_LABEL, "trial", "attempt"}
 
 
 def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:
@@ -37,19 +39,19 @@ def about_run(
 
 def about_side(side: Side, episodes: Sequence[Episode]) -> Iterator[str]:
     """`about_run` for a side that was made of these episodes."""
-    known = {measure.key: int(side.known(measure).sum()) for measure in MAIN}
-    figures = {key: Estimate(n=n, unknown=len(side) - n) for key, n in known.items()}
+    known = {measure: int(side.known(measure).sum()) for measure in MAIN}
+    figures = {m.key: Estimate(n=n, unknown=side.applicable(m) - n) for m, n in known.items()}
     return about_run(side.name, episodes, figures, Remarks(episodes))
 
 
-def about_both(a: Side, b: Side, *, collisions_alike: bool) -> Iterator[str]:
+def about_tasks(sides: Sequence[Side], *, collisions_alike: bool) -> Iterator[str]:
     """Signs that the sides did not do the same task."""
     if not collisions_alike:
         yield "Collisions are not compared: some are laser estimates, and others were sensed."
-    maps_a, maps_b = ({e.map_id for e in side.episodes if e.map_id} for side in (a, b))
-    if maps_a and maps_b and maps_a != maps_b:
+    maps = {frozenset(e.map_id for e in side.episodes if e.map_id) for side in sides}
+    if len(maps - {frozenset()}) > 1:
         yield "The sides were scored on different maps. Check that they show the same place."
-    if doubtful := labels_with_two_goals([*a.episodes, *b.episodes]):
+    if doubtful := labels_with_two_goals([each for side in sides for each in side.episodes]):
         yield (
             f"Goals over 1 m apart share a route label ({listed(doubtful)}). They are paired by "
             "label all the same: check that every run used the same suite."
@@ -89,13 +91,41 @@ def about_pairing(groups: Mapping[str, tuple[Side, Side]], names: Sequence[str])
             f"The figures leave out {count_of(len(alone), 'route')} that only one side drove: "
             f"{listed([names[route] for route in sorted(alone)], limit=3)}."
         )
+    yield from about_few(counts)
+
+
+def about_few(counts: set[int]) -> list[str]:
+    """Given the numbers of paired routes: whether the intervals rest on few."""
     if 1 in counts:
-        yield "With a single route, intervals come from its trials and hold for that route alone."
-    elif counts and min(counts) < FEW_ROUTES:
-        yield (
+        return [
+            "With a single route, intervals come from its trials and hold for that route alone."
+        ]
+    if counts and min(counts) < FEW_ROUTES:
+        return [
             f"Only {min(counts)} routes are paired, so the intervals are wide and rough. "
             "More routes help more than more repeats."
+        ]
+    return []
+
+
+def about_part(measure: Measure, parts: Sequence[Side], sides: Sequence[Side]) -> Iterator[str]:
+    """Where a measure that not every episode has rests on fewer routes, or on uneven trials."""
+    kept, routes = (len(np.unique(each[0].routes)) for each in (parts, sides))
+    if 0 < kept < routes or (kept and measure.over and any(np.ptp(x.weights) for x in parts)):
+        yield (
+            f"{measure.name} is over the routes where each side has a value, {kept:,} of "
+            f"{routes:,}. Each weighs the same."
         )
+
+
+def about_mixed_labels(sides: Sequence[Side]) -> Iterator[str]:
+    """Labels of which one side holds several values."""
+    mixed = set()
+    for side in sides:
+        pairs = {pair for episode in side.episodes for pair in episode.labels.items()}
+        mixed |= {label for label, count in Counter(x for x, _ in pairs).items() if count > 1}
+    for label in sorted(mixed - _PER_TRIAL):
+        yield f"The figures mix several values of {label}. --where {label}=VALUE keeps one."
 
 
 def about_left_out(sides: Sequence[Side], left_out: Sequence[int]) -> Iterator[str]:
@@ -125,7 +155,7 @@ def _shared_varying_labels(a: Side, b: Side) -> list[str]:
     pairs_a, pairs_b = (
         {pair for episode in side.episodes for pair in episode.labels.items()} for side in (a, b)
     )
-    shared = {label for label, _ in pairs_a & pairs_b} - {ROUTE_LABEL, "trial", "attempt"}
+    shared = {label for label, _ in pairs_a & pairs_b} - _PER_TRIAL
     values = Counter(label for label, _ in pairs_a | pairs_b)
     return sorted(label for label in shared if values[label] > 1)
 

@@ -17,7 +17,7 @@ class Verdict(Enum):
     UNUSABLE = "UNUSABLE"
     """The data cannot decide the check."""
     SKIPPED = "skipped"
-    """The baseline has nothing to hold the run against."""
+    """No run could have failed the check."""
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def about_unlike(episodes: Sequence[Episode], found_in: Sequence[object]) -> lis
     poses = rules.estimated_pose or rules.odometry_travel
     return [
         "These figures are not like with like: the folders differ in the source of "
-        f"{'their poses' if poses else 'l'}. `navmetrics compare` brings two to the same rules."
+        f"{'their poses' if poses else 'l'}. `navmetrics compare` brings them to the same rules."
     ]
 
 

@@ -14,7 +14,7 @@ from navmetrics_ros.analysis.study import prepare_study
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import MAIN
-from navmetrics_ros.core.wording import printable
+from navmetrics_ros.core.wording import count_of, printable
 from navmetrics_ros.summary.counting import common_radius, restated
 from navmetrics_ros.summary.totals import Summary
 
@@ -38,13 +38,20 @@ class GateResult:
         """One line a check, then the notes and the verdict."""
         lines = [f"{each.verdict.value:<9}{each.name}. {each.grounds}" for each in self.checks]
         lines += [f"Note: {note}" for note in self.notes]
-        return "\n".join(map(printable, [*lines, _ENDINGS[self.exit_code]]))
+        lines.append(_ENDINGS[self.exit_code])
+        if skipped := sum(each.verdict is Verdict.SKIPPED for each in self.checks):
+            lines[-1] += (
+                f" {skipped} of {count_of(len(self.checks), 'check')} could not have failed."
+            )
+        return "\n".join(map(printable, lines))
 
     @property
     def exit_code(self) -> int:
-        """1 if any check failed, else 2 if any could not be decided, else 0."""
+        """1 if any check failed, else 2 if any could not be decided or none could fail, else 0."""
         verdicts = {check.verdict for check in self.checks}
-        return 1 if Verdict.FAILED in verdicts else 2 if Verdict.UNUSABLE in verdicts else 0
+        if Verdict.FAILED in verdicts:
+            return 1
+        return 2 if Verdict.UNUSABLE in verdicts or Verdict.PASSED not in verdicts else 0
 
 
 def gate(
@@ -53,15 +60,21 @@ def gate(
     limits: Mapping[str, float] | None = None,
     baseline: Sequence[Episode] | None = None,
     margins: Margins | None = None,
+    measures: Sequence[str] = (),
     success_radius: float | None = None,
 ) -> GateResult:
-    """Check a run. `limits` holds the least sr and spl, and the most ne_m, ir and collisions."""
+    """Check a run. `limits` holds the worst mean allowed, by measure key.
+
+    `measures` are those to hold against the baseline.
+    """
     if not limits and baseline is None:
         raise NavmetricsError(
             "There is nothing to check. Give --baseline DIR, or a limit such as --min-sr 0.9."
         )
-    if margins and baseline is None:
-        raise NavmetricsError("A margin applies only to a baseline. Add --baseline DIR.")
+    if (margins or measures) and baseline is None:
+        raise NavmetricsError(
+            "Margins and --measures apply only to a baseline. Add --baseline DIR."
+        )
     checks: list[Check] = []
     notes: list[str] = []
     if limits:
@@ -69,13 +82,13 @@ def gate(
         run = [restated(episode, radius) for episode in episodes]
         counted(run, _RUN)
         summary = Summary(run)
-        checks += check_limits(summary, limits)
+        checks += check_limits(summary, limits, run)
         figures = {measure.key: summary.estimate(measure) for measure in MAIN}
         if baseline is None:
             notes += caveats.about_run(_RUN, run, figures, summary.remarks)
     if baseline is not None:
         names = _BASELINE, _RUN
         study = prepare_study(baseline, episodes, names=names, success_radius=success_radius)
-        checks += check_baseline(study, margins or Margins())
+        checks += check_baseline(study, margins or Margins(), measures)
         notes += [*study.notes, *caveats.about_pairing({"": (study.a, study.b)}, study.route_names)]
     return GateResult(tuple(checks), tuple(dict.fromkeys(notes)))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from navmetrics_ros.analysis.checks import Check, Verdict
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
-from navmetrics_ros.core.measures import MAIN, Measure
-from navmetrics_ros.core.wording import count_of, listed
+from navmetrics_ros.core.measures import Measure, find_measure, require_direction
+from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.summary.estimate_text import interval_text, value_text
 from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.totals import Summary
@@ -16,24 +18,32 @@ from navmetrics_ros.summary.totals import Summary
 _ROUNDING = 1e-9
 
 
-def check_limits(summary: Summary, limits: Mapping[str, float]) -> list[Check]:
+def check_limits(
+    summary: Summary, limits: Mapping[str, float], episodes: Sequence[Episode]
+) -> list[Check]:
     """One check for each limit, by measure key. A mean that equals its limit passes."""
-    keys = [measure.key for measure in MAIN]
-    if strange := limits.keys() - keys:
-        raise NavmetricsError(f"{listed(strange)} has no limit. Use {listed(keys, limit=9)}.")
-    return [
-        _check(measure, summary.estimate(measure), limits[measure.key])
-        for measure in MAIN
-        if measure.key in limits
-    ]
+    checks = []
+    for key, limit in limits.items():
+        measure = find_measure(key, episodes)
+        found = summary.estimate(measure)
+        if measure.kind == "signed":
+            # Episodes that were scored without the metric lack its name.
+            found = replace(found, unknown=summary.remarks.counted - found.n)
+        checks.append(_check(measure, found, limit))
+    return checks
 
 
 def _check(measure: Measure, found: Estimate, limit: float) -> Check:
-    if not (0 <= limit <= 1 if measure.share else 0 <= limit < math.inf):
+    require_direction(measure)
+    lowest, highest = -math.inf if measure.kind == "signed" else 0, 1 if measure.share else math.inf
+    if not (lowest <= limit <= highest and math.isfinite(limit)):
         allowed = "from 0 to 1, such as 0.9 for 90%" if measure.share else "of 0 or more"
+        allowed = "that is finite" if lowest else allowed
         raise NavmetricsError(f"The limit on {measure.name} is {limit:g}. Give a number {allowed}.")
     name = f"{measure.name} at {'least' if measure.sign > 0 else 'most'} {limit:g}"
     name = f"{name} {measure.unit}".rstrip()
+    if _meets(measure, lowest, limit) and _meets(measure, highest, limit):
+        return Check(name, Verdict.SKIPPED, "No run could fail this check.")
     if not found.n or found.span is None:
         return Check(name, Verdict.UNUSABLE, "It could not be measured in any episode.")
 
@@ -42,8 +52,9 @@ def _check(measure: Measure, found: Estimate, limit: float) -> Check:
     episodes = count_of(found.n + found.unknown, "episode")
     message = f"It is {value} over {episodes}."
     if found.unknown and not measure.share:
-        least, most = found.least_over_all, math.inf
-        message = f"It is {value} where known, so {least:.3f} or more over {episodes}."
+        least, most = lowest or found.least_over_all, math.inf
+        bound = f"in {found.n:,} of" if lowest else f"so {least:.3f} or more over"
+        message = f"It is {value} where known, {bound} {episodes}."
     meets = {_meets(measure, bound, limit) for bound in (least, most)}
     if len(meets) > 1:
         message += (

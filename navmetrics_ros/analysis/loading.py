@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 
+from navmetrics_ros.analysis.selection import rows_where
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
-from navmetrics_ros.core.wording import count_of
+from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.results.reading import load_results
 from navmetrics_ros.summary.counting import restated
 
@@ -28,22 +29,28 @@ class Loaded:
     episodes: list[Episode]
     found_in: list[Path]
     """The folder of each episode. An id is unique only within one."""
+    numbers: list[int]
+    """Of each episode in its folder, from 1, as `navmetrics annotate` counts them."""
     notes: list[str]
 
 
-def load_folders(folders: Iterable[str | Path]) -> Loaded:
-    """Read the folders. Of a trial's copies, the annotated one counts."""
-    loaded = Loaded([], [], [])
+def load_folders(folders: Sequence[str | Path], where: Sequence[str] = ()) -> Loaded:
+    """Read the folders. Of a trial's copies, the annotated one counts.
+
+    With `where`, only the episodes that meet those conditions are kept.
+    """
+    loaded = Loaded([], [], [], [])
     rows: dict[str, list[int]] = defaultdict(list)
     repeats: Counter[tuple[Path, Path]] = Counter()
     for folder in dict.fromkeys(map(Path, folders)):
-        for episode in map(restated, load_results(folder)):
+        for number, episode in enumerate(map(restated, load_results(folder)), 1):
             same_id = rows[episode.episode_id]
             row = next((r for r in same_id if _same_trial(loaded.episodes[r], episode)), None)
             if row is None:
                 same_id.append(len(loaded.episodes))
                 loaded.episodes.append(episode)
                 loaded.found_in.append(folder)
+                loaded.numbers.append(number)
             else:
                 found_in = loaded.found_in[row], folder
                 repeats[found_in] += 1
@@ -52,15 +59,32 @@ def load_folders(folders: Iterable[str | Path]) -> Loaded:
         loaded.notes.append(
             f"{copy} repeats {count_of(count, 'episode')} of {first}. Each counts once."
         )
-    return loaded
+    return _only(loaded, where, listed(folders)) if where and loaded.episodes else loaded
 
 
-def count_shared(a: Sequence[Episode], b: Sequence[Episode]) -> int:
-    """How many of b's trials are also in a."""
-    by_id = defaultdict(list)
-    for episode in a:
-        by_id[episode.episode_id].append(episode)
-    return sum(any(_same_trial(x, each) for x in by_id.get(each.episode_id, ())) for each in b)
+def _only(loaded: Loaded, where: Sequence[str], name: str) -> Loaded:
+    rows = rows_where(loaded.episodes, where, name)
+    note = (
+        f"Of the {count_of(len(loaded.episodes), 'episode')} in {name}, only the {len(rows):,} "
+        f"with {listed(where, limit=len(where))} are used."
+    )
+    return Loaded(
+        [loaded.episodes[row] for row in rows],
+        [loaded.found_in[row] for row in rows],
+        [loaded.numbers[row] for row in rows],
+        [*loaded.notes, note],
+    )
+
+
+def count_shared(runs: Sequence[Sequence[Episode]]) -> int:
+    """How many trials are also in an earlier run."""
+    by_id: dict[str, list[Episode]] = defaultdict(list)
+    shared = 0
+    for run in runs:
+        shared += sum(any(_same_trial(x, e) for x in by_id.get(e.episode_id, ())) for e in run)
+        for episode in run:
+            by_id[episode.episode_id].append(episode)
+    return shared
 
 
 def _same_trial(one: Episode, other: Episode) -> bool:

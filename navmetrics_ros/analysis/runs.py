@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from navmetrics_ros.analysis.selection import group_name, has_key
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
-from navmetrics_ros.core.wording import listed
 from navmetrics_ros.summary.counting import counts
 
 
@@ -46,6 +46,13 @@ def choose_sides(
     return sides
 
 
+def are_other_groups(a: Sequence[Episode], b: Sequence[Episode], by: Sequence[str]) -> bool:
+    """Whether two folders hold different groups, so that the groups are what to compare."""
+    if not (by and all(has_key(run, label) for run in (a, b) for label in by)):
+        return False
+    return {group_name(each, by) for each in a}.isdisjoint(group_name(each, by) for each in b)
+
+
 def counted(episodes: Sequence[Episode], name: str) -> list[Episode]:
     """The restated episodes that go into the means. There must be some."""
     if kept := list(filter(counts, episodes)):
@@ -71,20 +78,3 @@ def folder_names(folders: Sequence[str | Path]) -> list[str]:
         if len(set(names)) == len(set(parts)):
             break
     return names
-
-
-def require_labels(episodes: Sequence[Episode], labels: Sequence[str], name: str) -> None:
-    """Refuse to group by a label that no episode has."""
-    for label in labels:
-        if not any(label in episode.labels for episode in episodes):
-            present = sorted({key for episode in episodes for key in episode.labels})
-            remedy = f"Use one of {listed(present, limit=8)}, or add" if present else "Add"
-            raise NavmetricsError(
-                f"No episode of {name} has the label {label!r}. {remedy} it when scoring, with "
-                f"--label {label}=VALUE."
-            )
-
-
-def group_name(episode: Episode, labels: Sequence[str]) -> str:
-    """The episode's values for these labels, as its group is called."""
-    return " / ".join([str(episode.labels.get(label, f"(no {label})")) for label in labels])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import Measure
 from navmetrics_ros.summary.estimator import Estimate, Estimator, is_known
+from navmetrics_ros.summary.intervals import ALPHA
 
 _ROUTE_BITS = 32
 
@@ -28,11 +29,23 @@ class Side:
     groups: Ints
     true: Sequence[Episode] | None = None
     """Where `episodes` hold the robot's belief in place of a known truth: the same, with it."""
+    _estimators: dict[Measure, Estimator] = field(default_factory=dict, init=False)
+    _values: dict[Measure, tuple[Floats, Mask]] = field(default_factory=dict, init=False)
+    _parts: dict[Measure, Side] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def joined(cls, name: str, sides: Sequence[Side]) -> Side:
+        """The sides as one."""
+        episodes = [episode for side in sides for episode in side.episodes]
+        true = [episode for side in sides for episode in side.truth.episodes]
+        routes = np.concatenate([side.routes for side in sides])
+        groups = np.concatenate([side.groups for side in sides])
+        return cls(name, episodes, routes, groups, true if any(x.true for x in sides) else None)
 
     def __len__(self) -> int:
         return len(self.episodes)
 
-    @property
+    @cached_property
     def truth(self) -> Side:
         """The side with every true pose that it has."""
         return self if self.true is None else replace(self, episodes=self.true, true=None)
@@ -69,26 +82,48 @@ class Side:
             rows[group].append(row)
         return [self.take(rows[group]) for group in range(groups)]
 
+    def values(self, measure: Measure) -> tuple[Floats, Mask]:
+        """Each episode's value, NaN where it has none, and whether the measure applies to it."""
+        if measure not in self._values:
+            applies = np.array(list(map(measure.applies, self.episodes)), dtype=bool)
+            read = [x if is_known(x := measure.read(each)) else None for each in self.episodes]
+            self._values[measure] = np.where(applies, np.array(read, dtype=float), np.nan), applies
+        return self._values[measure]
+
     def known(self, measure: Measure) -> Mask:
         """The episodes in which the measure is known."""
-        return np.array([is_known(measure.read(each)) for each in self.episodes], dtype=bool)
+        known: Mask = np.isfinite(self.values(measure)[0])
+        return known
+
+    def applicable(self, measure: Measure) -> int:
+        """How many episodes the measure applies to, known or not."""
+        return int(self.values(measure)[1].sum())
 
     def having(self, measure: Measure) -> Side:
         """The episodes that go into the measure's mean. An unknown share does, as its bounds."""
-        return self if measure.share else self.where(self.known(measure))
+        if measure not in self._parts:
+            keep = self.values(measure)[1] if measure.share else self.known(measure)
+            self._parts[measure] = self.where(keep)
+        return self._parts[measure]
 
-    def estimate(self, measure: Measure) -> Estimate:
+    def estimate(self, measure: Measure, alpha: float = ALPHA) -> Estimate:
         """The mean of the routes' means."""
-        side, estimator = self.having(measure), Estimator(measure)
-        for row in zip(side.episodes, side.routes.tolist(), side.weights.tolist(), strict=True):
-            estimator.add(*row)
-        return estimator.estimate()
+        if measure not in self._estimators:
+            side, estimator = self.having(measure), Estimator(measure)
+            for row in zip(side.episodes, side.routes.tolist(), side.weights.tolist(), strict=True):
+                estimator.add(*row)
+            self._estimators[measure] = estimator
+        return self._estimators[measure].estimate(alpha)
+
+    def figures(self, measures: Sequence[Measure]) -> dict[str, Estimate]:
+        """Each measure's estimate by its key, with the count of the unknown amounts too."""
+        found = {measure: self.estimate(measure) for measure in measures}
+        return {m.key: replace(x, unknown=self.applicable(m) - x.n) for m, x in found.items()}
 
     def sample(self, measure: Measure) -> Sample:
         """The values behind `estimate`."""
         side = self.having(measure)
-        values = np.array(list(map(measure.read, side.episodes)), dtype=float)
-        known = np.isfinite(values)
+        values, known = side.values(measure)[0], side.known(measure)
         least, most = np.where(known, values, 0.0), np.where(known, values, 1.0)
         return Sample(side.routes, least, most, side.weights)
 
@@ -129,6 +164,6 @@ class Pair:
 
     def having(self, measure: Measure) -> Pair:
         """The part in which both sides have the measure."""
-        if measure.share:
+        if measure.share and not measure.over:
             return self
         return self._sharing(self.a.having(measure), self.b.having(measure), paired=self.paired)

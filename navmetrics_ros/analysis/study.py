@@ -1,4 +1,4 @@
-"""Two sets of episodes, scored by the same rules and numbered by route."""
+"""Sets of episodes, scored by the same rules and numbered by route."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ import numpy as np
 from navmetrics_ros.analysis import caveats
 from navmetrics_ros.analysis.common_rules import CommonRules, find_common_rules, has_truth
 from navmetrics_ros.analysis.loading import count_shared
-from navmetrics_ros.analysis.runs import counted, group_name, require_labels
+from navmetrics_ros.analysis.runs import counted
+from navmetrics_ros.analysis.selection import group_name, require_labels
 from navmetrics_ros.analysis.sides import Side
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.measures import COLLISIONS, Measure
 from navmetrics_ros.core.wording import count_of, listed, natural_order
 from navmetrics_ros.summary.counting import common_radius, restated
 from navmetrics_ros.summary.routes import RouteFinder
@@ -26,8 +28,7 @@ ALL = "all"
 class Study:
     """What a comparison, a gate and a report all start from."""
 
-    a: Side
-    b: Side
+    sides: Sequence[Side]
     by: tuple[str, ...]
     group_names: Sequence[str]
     route_names: Sequence[str]
@@ -36,37 +37,56 @@ class Study:
     """False when only some of the collision counts are estimates from the laser."""
     notes: tuple[str, ...]
 
+    @property
+    def a(self) -> Side:
+        """The first side."""
+        return self.sides[0]
+
+    @property
+    def b(self) -> Side:
+        """The second side."""
+        return self.sides[1]
+
+    @property
+    def episodes(self) -> list[Episode]:
+        """Of every side."""
+        return [episode for side in self.sides for episode in side.episodes]
+
+    def is_comparable(self, measure: Measure) -> bool:
+        """Whether all the sides measured it alike."""
+        return self.collisions_alike or COLLISIONS.key not in measure.rests_on
+
 
 def prepare_study(
-    a: Sequence[Episode],
-    b: Sequence[Episode],
-    *,
-    names: tuple[str, str],
+    *given: Sequence[Episode],
+    names: Sequence[str],
     by: str | Sequence[str] = (),
     success_radius: float | None = None,
+    notes_by_side: bool = True,
 ) -> Study:
     """Restate the episodes that count by the same rules, and find their routes and groups."""
-    if names[0] == names[1] or not all(name.strip() for name in names):
-        raise NavmetricsError(f"The sides are called {names}. Give --names two different names.")
+    if len(set(names)) < len(names) or not all(name.strip() for name in names):
+        raise NavmetricsError(f"The sides are called {tuple(names)}. Give each a name of its own.")
     labels = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
-    radius, notes = common_radius([*a, *b], success_radius)
-    runs = [[restated(episode, radius) for episode in run] for run in (a, b)]
+    radius, notes = common_radius([each for run in given for each in run], success_radius)
+    runs = [[restated(episode, radius) for episode in run] for run in given]
     kept = list(map(counted, runs, names))
     rules, routes = find_common_rules(kept, names), RouteFinder()
     group_names, groups = _groups(kept, names, labels)
-    first, second = (
+    sides = tuple(
         _side(name, episodes, numbers, routes, rules)
         for name, episodes, numbers in zip(names, kept, groups, strict=True)
     )
     estimate = Flag.collisions_estimated.name
     alike = len({estimate in e.flags for run in kept for e in run if e.collisions is not None}) < 2
-    if shared := count_shared(a, b):
-        notes.append(f"Both sides hold the same {count_of(shared, 'episode')}: that shrinks gaps.")
+    if shared := count_shared(given):
+        who = "Both" if len(given) == 2 else "Several"
+        notes.append(f"{who} sides hold the same {count_of(shared, 'episode')}: that shrinks gaps.")
     notes += rules.notes
-    for side, run in zip((first, second), runs, strict=True):
-        notes += caveats.about_side(side, run)
-    notes += caveats.about_both(first, second, collisions_alike=alike)
-    return Study(first, second, labels, group_names, routes.names, radius, alike, tuple(notes))
+    for side, run in zip(sides, runs, strict=True):
+        notes += caveats.about_side(side, run) if notes_by_side else ()
+    notes += caveats.about_tasks(sides, collisions_alike=alike)
+    return Study(sides, labels, group_names, routes.names, radius, alike, tuple(notes))
 
 
 def _side(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -38,6 +39,45 @@ radius_option: Callable[[CommandT], CommandT] = click.option(
     metavar="METRES",
     help="Rescore every episode at this radius. [default: the smallest among them]",
 )
+where_option: Callable[[CommandT], CommandT] = click.option(
+    "--where",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Use only the episodes with this label or field. KEY!=VALUE leaves them out. Repeatable.",
+)
+measures_option: Callable[[CommandT], CommandT] = click.option(
+    "--measures",
+    multiple=True,
+    metavar="KEY,...",
+    help="Such as sr,spl,duration_s. For a metric of your own, NAME:higher or NAME:lower says "
+    "which way is better. [default: the main ones]",
+)
+
+
+def output_options(command: CommandT) -> CommandT:
+    """--format and --out, to pass on to `put_out`."""
+    command = click.option(
+        "--out", metavar="FILE", help="Write to this file instead of the terminal."
+    )(command)
+    return click.option(
+        "--format",
+        "style",
+        type=click.Choice([*_FORMATS.values(), "latex-compact"], case_sensitive=False),
+        help="[default: by the suffix of --out, else table]",
+    )(command)
+
+
+def put_out(found: Any, style: str | None, out: str | None) -> None:
+    """Print a result, or write it to the file."""
+    from navmetrics_ros.analysis.formats import render
+    from navmetrics_ros.analysis.saving import save
+
+    text = render(found, style or _FORMATS.get(Path(out or "").suffix.lower(), "table"))
+    if out:
+        save(out, text)
+        click.echo(f"Wrote {out}", err=True)
+    else:
+        click.echo(text, nl=False)
 
 
 def side_options(command: CommandT) -> CommandT:
@@ -57,6 +97,8 @@ def side_options(command: CommandT) -> CommandT:
             metavar="A B",
             help="What to call the sides. [default: sim and real, or the folders' names]",
         ),
+        measures_option,
+        where_option,
         radius_option,
     )
     for option in reversed(options):
@@ -65,52 +107,61 @@ def side_options(command: CommandT) -> CommandT:
 
 
 @click.command(cls=TwoSidedCommand)
-@click.argument("folders", nargs=-1, metavar="[A B]")
+@click.argument("folders", nargs=-1, metavar="[DIR...]")
 @side_options
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
-    help="[default: by the suffix of --out, else table]",
-)
-@click.option("--out", metavar="FILE", help="Write to this file instead of the terminal.")
+@output_options
 def command(
     folders: tuple[str, ...],
     sim: tuple[str, ...],
     real: tuple[str, ...],
     by: tuple[str, ...],
     names: tuple[str, str] | None,
+    measures: tuple[str, ...],
+    where: tuple[str, ...],
     success_radius: float | None,
     style: str | None,
     out: str | None,
 ) -> None:
-    """Compare simulation with a robot, or run A with run B.
+    """Compare methods with each other, or simulation with a robot.
 
-    Gives NE, SR, SPL, IR and collisions on each side, and the gap between the sides, each with a
-    95% interval. Episodes are paired by route.
+    Two folders, or --sim and --real, give each side's means and the gap between them. More
+    folders, or --by, give one table of the groups and name the winner. Episodes are paired by
+    route.
 
     \b
+    navmetrics compare runs/* --by planner --measures sr,spl,duration_s
     navmetrics compare --sim sim/* --real robot/* --by planner --out table.tex
     navmetrics compare before after
     """
+    from navmetrics_ros.analysis import runs
     from navmetrics_ros.analysis.comparison import compare
-    from navmetrics_ros.analysis.formats import render
     from navmetrics_ros.analysis.loading import load_folders
-    from navmetrics_ros.analysis.runs import choose_sides
-    from navmetrics_ros.analysis.saving import save
+    from navmetrics_ros.analysis.ranking import rank
+    from navmetrics_ros.analysis.selection import grouped
+    from navmetrics_ros.analysis.simulators import compare_simulators, simulator_labels
 
-    sides = choose_sides(folders, sim=sim, real=real, names=names)
-    if sides is None:
+    options: dict[str, Any] = {"by": by, "measures": measures, "success_radius": success_radius}
+    sides = runs.choose_sides(folders, sim=sim, real=real, names=names)
+    found: Any
+    if sides:
+        a, b = loaded = [load_folders(sides.a, where), load_folders(sides.b, where)]
+        if folders and runs.are_other_groups(a.episodes, b.episodes, by):
+            found = rank(grouped(a.episodes + b.episodes, by, "these folders"), **options)
+        elif not folders and simulator_labels(a.episodes, b.episodes, by):
+            found = compare_simulators(a.episodes, b.episodes, names=sides.names, **options)
+        else:
+            found = compare(a.episodes, b.episodes, names=sides.names, **options)
+    elif names or not folders or (len(folders) == 1 and not by):
         raise NavmetricsError(
-            "There must be two sides to compare. Give two results folders, as in `navmetrics "
-            "compare A B`, or --sim DIR... --real DIR..."
+            "There must be two sides to compare, or several groups. Give two results folders, "
+            "--sim DIR... --real DIR..., or any folders with --by LABEL. --names needs two sides."
         )
-    a, b = load_folders(sides.a), load_folders(sides.b)
-    found = compare(a.episodes, b.episodes, by=by, names=sides.names, success_radius=success_radius)
-    found = replace(found, notes=(*a.notes, *b.notes, *found.notes))
-    text = render(found, style or _FORMATS.get(Path(out or "").suffix.lower(), "table"))
-    if out:
-        save(out, text)
-        click.echo(f"Wrote {out}", err=True)
+    elif by:
+        loaded = [load_folders(folders, where)]
+        found = rank(grouped(loaded[0].episodes, by, "these folders"), **options)
     else:
-        click.echo(text, nl=False)
+        loaded = [load_folders([folder], where) for folder in folders]
+        episodes = (each.episodes for each in loaded)
+        found = rank(dict(zip(runs.folder_names(folders), episodes, strict=True)), **options)
+    notes = (*(note for each in loaded for note in each.notes), *found.notes)
+    put_out(replace(found, notes=notes), style, out)

@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from navmetrics_ros.cli.compare import radius_option
+from navmetrics_ros.cli.compare import radius_option, where_option
 from navmetrics_ros.core.errors import NavmetricsError
+
+if TYPE_CHECKING:
+    from navmetrics_ros.core.episode import Episode
 
 MOST_ROWS = 50
 
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, metavar="DIR...")
-@click.option("--by", metavar="LABEL", help="One summary for each value of this label.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="LABEL",
+    help="One summary for each value of this label. Repeatable.",
+)
+@where_option
 @click.option("--all", "everything", is_flag=True, help="Show every episode and every metric.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, as in summary.json.")
 @radius_option
 def command(
     folders: tuple[str, ...],
-    by: str | None,
+    by: tuple[str, ...],
+    where: tuple[str, ...],
     everything: bool,
     as_json: bool,
     success_radius: float | None,
@@ -28,25 +40,26 @@ def command(
     """Show the episodes and the means of results folders."""
     from navmetrics_ros.analysis.common_rules import about_unlike
     from navmetrics_ros.analysis.loading import load_folders
-    from navmetrics_ros.core.episode import Episode
+    from navmetrics_ros.analysis.runs import folder_names
+    from navmetrics_ros.analysis.selection import group_name, grouped, value_of
     from navmetrics_ros.summary import text
     from navmetrics_ros.summary.counting import common_radius, restated
     from navmetrics_ros.summary.totals import Summary
 
-    loaded = load_folders(folders)
+    loaded = load_folders(folders, where)
     radius, rescored = common_radius(loaded.episodes, success_radius)
     episodes = [restated(episode, radius) for episode in loaded.episodes]
     notes = [*loaded.notes, *rescored, *about_unlike(episodes, loaded.found_in)]
     title = ", ".join(folders)
     if not episodes:
         raise NavmetricsError(f"There are no episodes in {title} yet. Score a run into it first.")
-    groups: dict[str, list[Episode]] = {}
-    for episode in episodes:
-        groups.setdefault(f"{by}={episode.labels.get(by, '')}" if by else title, []).append(episode)
-    if by and list(groups) == [f"{by}="]:
-        known = ", ".join(sorted({key for episode in episodes for key in episode.labels})) or "none"
-        raise NavmetricsError(f"No episode has the label {by!r}. The labels are: {known}.")
-    summaries = {name: Summary(group).to_dict() for name, group in sorted(groups.items())}
+
+    def name_of(episode: Episode) -> str:
+        values = {x: "" if value_of(episode, x) is None else group_name(episode, [x]) for x in by}
+        return ", ".join(f"{label}={value}" for label, value in values.items()) or title
+
+    groups = grouped(episodes, by, title).values()
+    summaries = {name_of(group[0]): Summary(group).to_dict() for group in groups}
     for summary in summaries.values():
         summary["notes"][:0] = notes
     if as_json:
@@ -54,6 +67,9 @@ def command(
         return
     console = text.plain_console()
     if everything or len(episodes) <= MOST_ROWS:
-        text.print_episodes(console, episodes)
+        names = dict(zip(map(Path, folders), folder_names(folders), strict=True))
+        places = zip(loaded.found_in, loaded.numbers, strict=True)
+        numbers = [f"{names[at]} {n}" if len(names) > 1 else str(n) for at, n in places]
+        text.print_episodes(console, episodes, numbers=numbers)
     for name, summary in summaries.items():
         text.print_summary(console, summary, title=name, everything=everything)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Literal
 
 from navmetrics_ros.core import flags
 from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.metrics import efficiency
 
@@ -38,6 +39,8 @@ class Measure:
     """Every table shows it without being asked."""
     margin: float | None = None
     """If given, a gate checks it against a baseline, and lets a loss this small pass."""
+    relative: bool = False
+    """The margin is a part of the baseline's mean, not an amount."""
 
     @cached_property
     def read(self) -> Callable[[Episode], float | None]:
@@ -105,6 +108,13 @@ TABLE: tuple[Measure, ...] = (
         "collisions", "Collisions", "count", "lower",
         "Separate contacts per episode. Touches under 1 s apart are one.",
         rests_on=(flags.COLLISIONS,), main=True, margin=0.01,
+    ),
+    Measure(
+        "duration_reached_s", "Duration if reached", "amount", "lower",
+        "The duration of the episodes that succeeded or that Nav2 called reached. Giving up early "
+        "does not lower it.",
+        unit="s", value="duration_s", over=lambda e: e.success or nav2_reached(e),
+        rests_on=(flags.DURATION,), main=True, margin=0.1, relative=True,
     ),
     NAV2_REACHED := Measure(
         "nav2_reached", "Reached, by Nav2's word", "rate", "higher",
@@ -179,7 +189,7 @@ TABLE: tuple[Measure, ...] = (
 # fmt: on
 
 MAIN = tuple(measure for measure in TABLE if measure.main)
-DERIVED = tuple(measure for measure in TABLE if callable(measure.value))
+DERIVED = tuple(measure for measure in TABLE if callable(measure.value) or measure.over)
 """Those that are no field of the record."""
 
 
@@ -193,3 +203,37 @@ def custom_measure(name: str) -> Measure:
     return Measure(
         name, name, "signed", None, "A metric of your own.", value=lambda e: e.custom.get(name)
     )
+
+
+def find_measure(text: str, episodes: Sequence[Episode]) -> Measure:
+    """By its key, in the table or among the episodes' own metrics.
+
+    KEY:higher and KEY:lower also say which way is better.
+    """
+    key, _, better = text.strip().rpartition(":")
+    if better not in ("higher", "lower"):
+        key, better = text.strip(), ""
+    measure = next((each for each in TABLE if each.key == key), None)
+    if measure is None:
+        custom = sorted({name for episode in episodes for name in episode.custom})
+        if key not in custom:
+            keys = ", ".join([*(each.key for each in TABLE), *custom])
+            raise NavmetricsError(f"There is no measure {key!r}. Use one of {keys}.")
+        measure = custom_measure(key)
+    if better in ("", measure.better):
+        return measure
+    return replace(measure, better="higher" if better == "higher" else "lower")
+
+
+def choose_measures(texts: Sequence[str], episodes: Sequence[Episode]) -> tuple[Measure, ...]:
+    """`find_measure` for each text, which may list several with commas. By default `MAIN`."""
+    keys = ",".join([texts] if isinstance(texts, str) else texts).split(",")
+    found = (find_measure(key, episodes) for key in keys if key.strip())
+    return tuple({measure.key: measure for measure in found}.values()) or MAIN
+
+
+def require_direction(measure: Measure) -> None:
+    """Refuse a measure of which it is not known which way is better."""
+    if not measure.better:
+        key = measure.key
+        raise NavmetricsError(f"Say which way {key} is better: write {key}:higher or {key}:lower.")

@@ -12,14 +12,29 @@ import numpy as np
 from navmetrics_ros.analysis import caveats, runs
 from navmetrics_ros.analysis.common_rules import about_unlike
 from navmetrics_ros.analysis.comparison import Comparison, compare_study
+from navmetrics_ros.analysis.formats.ranking import ranking_document
+from navmetrics_ros.analysis.formats.simulators import simulators_document
+from navmetrics_ros.analysis.formats.tables import Document
+from navmetrics_ros.analysis.formats.trend import trend_document
 from navmetrics_ros.analysis.loading import Loaded, load_folders
+from navmetrics_ros.analysis.ranking import Ranking, on_common_routes, prepare_groups, rank_study
+from navmetrics_ros.analysis.selection import group_name, require_labels
 from navmetrics_ros.analysis.sides import Pair, Side
+from navmetrics_ros.analysis.simulators import Simulators, compare_simulators, simulator_labels
 from navmetrics_ros.analysis.study import prepare_study
+from navmetrics_ros.analysis.trend import Trend, find_trend
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
-from navmetrics_ros.core.measures import MAIN, NAV2_EFFICIENCY, NAV2_REACHED
+from navmetrics_ros.core.measures import (
+    MAIN,
+    NAV2_EFFICIENCY,
+    NAV2_REACHED,
+    Measure,
+    choose_measures,
+)
 from navmetrics_ros.core.wording import listed, natural_order
+from navmetrics_ros.report.outcomes import cause_of
 from navmetrics_ros.summary.counting import common_radius, counts, restated
 from navmetrics_ros.summary.estimate_text import value_text
 from navmetrics_ros.summary.estimator import Estimate
@@ -65,6 +80,25 @@ class Report:
     by: Sequence[str]
     comparison: Comparison | None
     notes: Sequence[str]
+    measures: Sequence[Measure]
+    study: Ranking | Simulators | Trend | None = None
+    """The answer about many runs, where there is no comparison of two."""
+
+    @property
+    def document(self) -> Document | None:
+        """`study` as a sentence and tables."""
+        if isinstance(self.study, Ranking):
+            return ranking_document(self.study)
+        if isinstance(self.study, Simulators):
+            return simulators_document(self.study)
+        return trend_document(self.study) if self.study else None
+
+
+@dataclass(frozen=True)
+class _Options:
+    by: Sequence[str]
+    measures: Sequence[str]
+    success_radius: float | None
 
 
 def gather(
@@ -75,32 +109,100 @@ def gather(
     by: Sequence[str] = (),
     names: tuple[str, str] | None = None,
     success_radius: float | None = None,
+    measures: Sequence[str] = (),
+    where: Sequence[str] = (),
+    trend: str | None = None,
 ) -> Report:
-    """Read the folders. Two plain ones that cannot be compared are shown side by side."""
+    """Read the folders. Plain ones that cannot be compared are shown side by side."""
+    options = _Options(by, measures, success_radius)
+    if trend:
+        if sim or real or by or names or not folders:
+            raise NavmetricsError(
+                "--trend takes plain folders, without --sim, --real, --by or --names. To follow "
+                "one method, add --where KEY=VALUE."
+            )
+        return _over_time(load_folders(folders, where), trend, options)
     sides = runs.choose_sides(folders, sim=sim, real=real, names=names)
     if sides is None:
         if not folders:
             raise NavmetricsError("Give a results folder, or --sim DIR... --real DIR...")
         if names:
             raise NavmetricsError("--names needs two sides. Give two folders, or leave it out.")
-        return _side_by_side(folders, runs.folder_names(folders), by, success_radius)
+        return _ranked(folders, load_folders(folders, where), options)
+    a, b = load_folders(sides.a, where), load_folders(sides.b, where)
+    if folders and runs.are_other_groups(a.episodes, b.episodes, by):
+        return _ranked(folders, load_folders(folders, where), options)
+    if not folders and simulator_labels(a.episodes, b.episodes, by):
+        return _simulators(a, b, sides.names, options)
     try:
-        return _compared(sides, by, success_radius)
+        return _compared(a, b, sides.names, options)
     except NavmetricsError as error:
         if not folders:
             raise
-        report = _side_by_side(folders, sides.names, by, success_radius, apart=True)
-        reason = f"The runs are shown side by side, with no gap. {error}"
-        _LOG.warning("%s", reason)
-        return replace(report, notes=[reason, *report.notes])
+        loaded = load_folders(folders, where)
+        groups = _groups(loaded, folders, sides.names, options, apart=True)
+        return _without_gaps(_side_by_side(loaded, groups, options, apart=True), error)
 
 
-def _compared(sides: runs.Sides, by: Sequence[str], success_radius: float | None) -> Report:
-    a, b = load_folders(sides.a), load_folders(sides.b)
-    study = prepare_study(
-        a.episodes, b.episodes, names=sides.names, by=by, success_radius=success_radius
+def _without_gaps(report: Report, error: NavmetricsError) -> Report:
+    reason = f"The runs are shown side by side, with no gap. {error}"
+    _LOG.warning("%s", reason)
+    return replace(report, notes=[reason, *report.notes])
+
+
+def _ranked(folders: Sequence[str], loaded: Loaded, options: _Options) -> Report:
+    groups = _groups(loaded, folders, runs.folder_names(folders), options)
+    report = _side_by_side(loaded, groups, options)
+    if len(groups) < 2:
+        return report
+    try:
+        episodes = {name: [each for _, each in stored] for name, stored in groups.items()}
+        study = prepare_groups(episodes, options.success_radius)
+    except NavmetricsError as error:
+        return _without_gaps(report, error)
+    found = rank_study(study, options.by, options.measures)
+    shown = [
+        replace(run, figures=side.truth.figures(MAIN), averaged=(side.truth.episodes, side.weights))
+        for run, side in zip(report.runs, on_common_routes(study.sides) or study.sides, strict=True)
+    ]
+    rescored = common_radius(loaded.episodes, options.success_radius)[1]
+    notes = list(dict.fromkeys([*loaded.notes, *rescored, *found.notes]))
+    return replace(report, runs=shown, notes=notes, study=found)
+
+
+def _over_time(loaded: Loaded, label: str, options: _Options) -> Report:
+    """The steps are too many for a colour each, so all are drawn as one run."""
+    found = find_trend(
+        loaded.episodes,
+        label,
+        cause_of,
+        measures=options.measures,
+        success_radius=options.success_radius,
     )
-    found, pair = compare_study(study, worst_routes=MOST_ROUTES), Pair.of(study.a, study.b)
+    name = f"{label} {found.steps[0].name} to {found.steps[-1].name}"
+    report = _side_by_side(loaded, {name: _stored(loaded, found.success_radius)}, options)
+    return replace(report, by=[label], notes=[*loaded.notes, *found.notes], study=found)
+
+
+def _simulators(sim: Loaded, real: Loaded, names: tuple[str, str], options: _Options) -> Report:
+    found = compare_simulators(sim.episodes, real.episodes, names=names, **vars(options))
+    radius = next(iter(found.comparisons.values())).success_radius
+    labels = simulator_labels(sim.episodes, real.episodes, options.by)
+    groups: dict[str, _Stored] = {name: [] for name in found.comparisons}
+    for folder, episode in _stored(sim, radius):
+        groups[group_name(episode, labels)].append((folder, episode))
+    report = _side_by_side(sim, groups | {names[1]: _stored(real, radius)}, options, apart=True)
+    return replace(report, notes=[*sim.notes, *real.notes, *found.notes], study=found)
+
+
+def _compared(a: Loaded, b: Loaded, names: tuple[str, str], options: _Options) -> Report:
+    study = prepare_study(
+        a.episodes, b.episodes, names=names, by=options.by, success_radius=options.success_radius
+    )
+    found, pair = (
+        compare_study(study, options.measures, worst_routes=MOST_ROUTES),
+        Pair.of(study.a, study.b),
+    )
 
     def run(loaded: Loaded, side: Side, shared: Side, figures: Mapping[str, Estimate]) -> Run:
         stored = _stored(loaded, study.success_radius)
@@ -116,29 +218,23 @@ def _compared(sides: runs.Sides, by: Sequence[str], success_radius: float | None
     notes = [*a.notes, *b.notes, *found.notes]
     if study.a.true or study.b.true:
         notes.append("The maps, outcomes and episodes below go by the truth wherever it is known.")
-    return Report(both, study.route_names, found.by, found, notes)
+    return Report(both, study.route_names, found.by, found, notes, found.measures)
 
 
 def _side_by_side(
-    folders: Sequence[str],
-    names: Sequence[str],
-    by: Sequence[str],
-    success_radius: float | None,
-    *,
-    apart: bool = False,
+    loaded: Loaded, groups: Mapping[str, _Stored], options: _Options, *, apart: bool = False
 ) -> Report:
-    """Each run's own summary. With `apart`, no run holds episodes of two folders."""
-    loaded = load_folders(folders)
-    radius, rescored = common_radius(loaded.episodes, success_radius)
-    everything = _stored(loaded, radius)
-    runs.counted([episode for _, episode in everything], listed(names))
+    """Each run's own summary. With `apart`, the reader is already told that they may differ."""
+    rescored = common_radius(loaded.episodes, options.success_radius)[1]
+    measures = choose_measures(options.measures, loaded.episodes)
     unlike = [] if apart else about_unlike(loaded.episodes, loaded.found_in)
     notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), []
-    named = dict(zip(map(Path, folders), names, strict=True))
-    for name, stored in _groups(everything, named, by, apart=apart).items():
+    for name, stored in groups.items():
         episodes, found_in = [episode for _, episode in stored], _folders_of(stored)
         summary, kept = Summary(episodes), list(filter(counts, episodes))
-        figures = {m.key: summary.estimate(m) for m in (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY)}
+        figures = {
+            m.key: summary.estimate(m) for m in (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY, *measures)
+        }
         if len(pooled := list(dict.fromkeys(found_in))) > 1:
             notes.append(f"{name}: The figures pool {listed(runs.folder_names(pooled))}.")
         if figures[NAV2_EFFICIENCY.key].span:
@@ -149,19 +245,27 @@ def _side_by_side(
         notes += caveats.about_run(name, episodes, figures, summary.remarks)
         numbers, averaged = list(map(routes.number, kept)), (kept, np.ones(len(kept)))
         shown.append(Run(name, found_in, kept, numbers, _uncounted(stored), figures, averaged))
-    return Report(shown, routes.names, by, None, notes)
+    return Report(shown, routes.names, options.by, None, notes, measures)
 
 
 def _groups(
-    stored: _Stored, names: Mapping[Path, str], by: Sequence[str], *, apart: bool
+    loaded: Loaded,
+    folders: Sequence[str],
+    titles: Sequence[str],
+    options: _Options,
+    *,
+    apart: bool = False,
 ) -> dict[str, _Stored]:
-    """What each run holds, by its name."""
+    """What each run holds, by its name. With `apart`, no run holds episodes of two folders."""
+    stored = _stored(loaded, common_radius(loaded.episodes, options.success_radius)[0])
+    runs.counted([episode for _, episode in stored], listed(titles))
+    by, names = options.by, dict(zip(map(Path, folders), titles, strict=True))
     if not by and len(names) <= MOST_RUNS and len(set(names.values())) == len(names):
         return {name: [each for each in stored if each[0] == at] for at, name in names.items()}
-    runs.require_labels([episode for _, episode in stored], by, "these folders")
+    require_labels([episode for _, episode in stored], by, "these folders")
     groups: dict[str, _Stored] = {}
     for folder, episode in stored:
-        name = runs.group_name(episode, by) or f"{len(names)} folders"
+        name = group_name(episode, by) or f"{len(names)} folders"
         groups.setdefault(f"{names[folder]}: {name}" if apart else name, []).append(
             (folder, episode)
         )

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from navmetrics_ros.analysis.runs import group_name
+from navmetrics_ros.analysis.selection import group_name
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode, Paths
 from navmetrics_ros.core.errors import NavmetricsError

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from navmetrics_ros.analysis.selection import value_of
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.metrics import success
@@ -28,6 +29,13 @@ def outcome(episode: Episode) -> str:
         return "mislocalised"
     near = episode.ne_m is not None and episode.ne_m <= NEAR_MISS_M
     return "near miss" if near else "stopped short"
+
+
+def cause_of(episode: Episode) -> str | None:
+    """The cause on record, else how a failure ended. None where nothing went wrong."""
+    if cause := value_of(episode, "cause"):
+        return str(cause)
+    return outcome(episode) if episode.success is False else None
 
 
 def success_rates(

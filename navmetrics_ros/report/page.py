@@ -12,9 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from navmetrics_ros import __version__
 from navmetrics_ros.analysis.formats import tables
+from navmetrics_ros.analysis.ranking import Ranking
+from navmetrics_ros.analysis.trend import Trend
 from navmetrics_ros.core import wording
 from navmetrics_ros.core.flags import Flag
-from navmetrics_ros.core.measures import MAIN, SR
+from navmetrics_ros.core.measures import SR
 from navmetrics_ros.core.settings import DEFAULTS, SPECS
 from navmetrics_ros.report import style, svg
 from navmetrics_ros.report.charts import charts_of
@@ -40,7 +42,12 @@ def render_page(report: Report) -> str:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        svg=svg, style=style, wording=wording, outcome=outcome, frame_of=frame_of, measures=MAIN
+        svg=svg,
+        style=style,
+        wording=wording,
+        outcome=outcome,
+        frame_of=frame_of,
+        measures=report.measures,
     )
     return templates.get_template("page.html").render(
         report=report,
@@ -69,12 +76,20 @@ def _answer(report: Report) -> dict[str, object]:
         return {
             "verdict": tables.verdict(found),
             "caption": f"{tables.caption(found)} A shaded gap is beyond noise.",
-            "cards": tables.rows_of(found.overall, found.names),
+            "cards": tables.rows_of(found.overall, found.names, found.measures),
             "blocks": tables.blocks(found) if found.by else [],
             "side_tables": tables.side_tables(found),
         }
+    if document := report.document:
+        return {
+            "verdict": document.verdict,
+            "caption": "",
+            "cards": [],
+            "blocks": [],
+            "side_tables": document.tables,
+        }
     rows = [
-        tables.row_of(run.name, len(run.episodes), run.figures, index)
+        tables.row_of(run.name, len(run.episodes), run.figures, index, report.measures)
         for index, run in enumerate(report.runs)
     ]
     episodes = [episode for run in report.runs for episode in run.episodes]
@@ -93,6 +108,17 @@ def _answer(report: Report) -> dict[str, object]:
 
 
 def _headline(report: Report) -> str:
+    if isinstance(found := report.study, Trend):
+        steps = list(dict.fromkeys(change.step for change in found.changes))
+        return f"Figures changed at {wording.listed(steps)}." if steps else "No change stands out."
+    if isinstance(found, Ranking):
+        return (
+            f"The winner is {found.winner}."
+            if found.winner
+            else f"{len(found.groups)} groups, and no winner."
+        )
+    if found:
+        return f"{len(found.comparisons)} simulators against {report.runs[-1].name}."
     if len(report.runs) > 2:
         return f"{len(report.runs)} runs, side by side."
     rates = [f"{value_text(run.figures[SR.key])} in {run.name}" for run in report.runs]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import add, sub
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import Measure
 from navmetrics_ros.summary.counting import doubts_on
-from navmetrics_ros.summary.intervals import Interval, Spread, mean_interval
+from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_interval
 
 # Sums are whole numbers. Taking a route out of them and putting it back then loses nothing, and
 # the figures do not depend on when they were asked for.
@@ -98,12 +98,13 @@ class Estimator:
         if len(self._routes.units) == 1:
             self._trials.add(len(self._trials.units), unit)
 
-    def estimate(self) -> Estimate:
+    def estimate(self, alpha: float = ALPHA) -> Estimate:
         """The weighted mean. Routes are the independent units, or the trials of a lone route."""
         routes = len(self._routes.units)
         if not routes:
             return Estimate(unknown=self._unknown)
-        least, most = (self._routes if routes > 1 else self._trials).spreads()
+        spreads = (self._routes if routes > 1 else self._trials).spreads()
+        least, most = spreads if alpha == ALPHA else (replace(x, alpha=alpha) for x in spreads)
         episodes = self._known + self._unknown * self._measure.share
         low = high = None
         if episodes > 1:

@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 from navmetrics_ros.core.measures import Measure
 
 Interval = tuple[float, float]
 
+ALPHA = 0.05
+"""How often an interval may miss."""
 Z_95 = 1.959963984540054
 FEW_ROUTES = 10
 """Below this, the skew of the routes is too rough to narrow either side of an interval."""
@@ -29,6 +32,7 @@ class Spread:
     """Their effective number, which is smaller when some weigh more than others (Kish)."""
     skew: float = 0.0
     """Of the mean, not of the units."""
+    alpha: float = ALPHA
 
     @property
     def all_equal(self) -> bool:
@@ -40,18 +44,23 @@ class Spread:
         """Student's quantile."""
         from scipy.special import stdtrit
 
-        return float(stdtrit(max(1.0, self.units - 1), 0.975))
+        return float(stdtrit(max(1.0, self.units - 1), 1 - self.alpha / 2))
+
+    @property
+    def z(self) -> float:
+        """The normal quantile."""
+        return Z_95 if self.alpha == ALPHA else NormalDist().inv_cdf(1 - self.alpha / 2)
 
 
-def wilson(successes: float, count: float) -> Interval:
+def wilson(successes: float, count: float, z: float = Z_95) -> Interval:
     """Wilson's score interval for a proportion, without continuity correction."""
-    share, pull = successes / count, Z_95**2 / count
+    share, pull = successes / count, z**2 / count
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return (0.0 if share == 0 else centre - half), (1.0 if share == 1 else centre + half)
 
 
-def mean_interval(spread: Spread, episodes: int, measure: Measure) -> Interval:
+def mean_interval(spread: Spread, episodes: float, measure: Measure) -> Interval:
     """The interval of a mean over `episodes` episodes. It always holds the mean.
 
     A rate takes Wilson's interval at its effective sample size (Korn and Graubard, 1998). The
@@ -60,7 +69,7 @@ def mean_interval(spread: Spread, episodes: int, measure: Measure) -> Interval:
     mean = spread.mean
     if measure.kind == "rate":
         count = _effective_count(spread, episodes)
-        return wilson(mean * count, count)
+        return wilson(mean * count, count, spread.z)
     if measure.kind == "signed":
         return _skewed(spread)
     unseen = _unseen_share(spread, episodes, measure)
@@ -69,12 +78,12 @@ def mean_interval(spread: Spread, episodes: int, measure: Measure) -> Interval:
     if not measure.share:
         return max(low, 0.0), high
     # Nothing between 0 and 1 scatters more than a yes or no with the same mean.
-    widest = wilson(mean * spread.units, spread.units)
+    widest = wilson(mean * spread.units, spread.units, spread.z)
     return max(low, widest[0]), min(high, widest[1])
 
 
 def difference_interval(
-    spread: Spread, means: Interval, episodes: int, measure: Measure
+    spread: Spread, means: Interval, episodes: float, measure: Measure
 ) -> Interval:
     """The interval of b - a, from the spread of the routes' differences and the means of a and b.
 
@@ -88,7 +97,7 @@ def difference_interval(
     return (max(low, -1.0), min(high, 1.0)) if measure.share else (low, high)
 
 
-def _unseen_share(spread: Spread, episodes: int, measure: Measure) -> float:
+def _unseen_share(spread: Spread, episodes: float, measure: Measure) -> float:
     """How common an outcome can be and yet never have shown, by Wilson's bound.
 
     It keeps an interval from collapsing. Such an outcome is taken to reach the end of a share's
@@ -96,15 +105,15 @@ def _unseen_share(spread: Spread, episodes: int, measure: Measure) -> float:
     that repeats add anything, so only routes count.
     """
     if spread.all_equal:
-        return wilson(0, spread.units)[1]
-    return wilson(0, episodes)[1] if measure.counted else 0.0
+        return wilson(0, spread.units, spread.z)[1]
+    return wilson(0, episodes, spread.z)[1] if measure.counted else 0.0
 
 
-def _effective_count(spread: Spread, episodes: int) -> float:
+def _effective_count(spread: Spread, episodes: float) -> float:
     """How many independent episodes would give this precision: from one a route to all."""
     if spread.all_equal:
         return spread.units
-    count = spread.mean * (1 - spread.mean) * (Z_95 / (spread.t * spread.error)) ** 2
+    count = spread.mean * (1 - spread.mean) * (spread.z / (spread.t * spread.error)) ** 2
     return min(max(count, spread.units), episodes)
 
 

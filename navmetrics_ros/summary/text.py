@@ -15,7 +15,7 @@ from navmetrics_ros.core.measures import (
     SR,
     TABLE,
 )
-from navmetrics_ros.core.wording import count_of
+from navmetrics_ros.core.wording import count_of, printable
 from navmetrics_ros.summary.counting import restated
 from navmetrics_ros.summary.estimate_text import doubts_text
 from navmetrics_ros.summary.remarks import about_sources
@@ -61,8 +61,10 @@ def plain_console() -> Console:
     return console
 
 
-def print_episodes(console: Console, episodes: Sequence[Episode], *, first: int = 1) -> None:
-    """A table of episodes, numbered from `first` as `navmetrics annotate` counts them."""
+def print_episodes(
+    console: Console, episodes: Sequence[Episode], *, numbers: Sequence[str] = ()
+) -> None:
+    """A table of episodes, by default numbered from 1 as `navmetrics annotate` counts them."""
     from rich import box
     from rich.table import Table
     from rich.text import Text
@@ -72,11 +74,17 @@ def print_episodes(console: Console, episodes: Sequence[Episode], *, first: int 
         table.add_column(
             name, justify="left" if name in ("result", "ended") else "right", no_wrap=True
         )
-    table.add_column("flags", overflow="fold")
-    for row, episode in enumerate(map(restated, episodes), first):
+    texts = {
+        "recording": [episode.source or "" for episode in episodes],
+        "labels": [" ".join(f"{k}={v}" for k, v in each.labels.items()) for each in episodes],
+    }
+    texts = {name: column for name, column in texts.items() if any(column)}
+    for name in (*texts, "flags"):
+        table.add_column(name, overflow="fold")
+    for row, episode in enumerate(map(restated, episodes)):
         remarks = [flag for flag in episode.flags if flag != Flag.no_contact_sensor.name]
         table.add_row(
-            str(row),
+            numbers[row] if numbers else str(row + 1),
             "excluded" if episode.excluded else _VERDICTS[episode.success],
             episode.end_reason,
             number(episode.ne_m),
@@ -85,6 +93,7 @@ def print_episodes(console: Console, episodes: Sequence[Episode], *, first: int 
             number(episode.spl),
             number(episode.collisions, 0),
             number(episode.duration_s, 1),
+            *(Text(printable(column[row])) for column in texts.values()),
             Text(" ".join(remarks)),
         )
     console.print(table)

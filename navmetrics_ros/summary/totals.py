@@ -27,7 +27,7 @@ class Summary:
     def __init__(self, episodes: Iterable[Episode] = ()) -> None:
         self.remarks = Remarks()
         self._routes = RouteFinder()
-        self._means = {measure: Estimator(measure) for measure in TABLE}
+        self._means = {measure.key: Estimator(measure) for measure in TABLE}
         self._custom: dict[str, Estimator] = {}
         self._counts: Counter[str] = Counter()
         self._end_reasons: Counter[str] = Counter()
@@ -65,9 +65,10 @@ class Summary:
 
     def estimate(self, measure: Measure) -> Estimate:
         """One figure. Nav2's own are unknown in a run where it never gave a verdict."""
-        if measure is NAV2_REACHED and not self._counts["verdicts"]:
+        if measure.key == NAV2_REACHED.key and not self._counts["verdicts"]:
             return Estimate()
-        return self._means[measure].estimate()
+        estimator = self._means.get(measure.key) or self._custom.get(measure.key)
+        return estimator.estimate() if estimator else Estimate()
 
     def to_dict(self) -> dict[str, Any]:
         """Each mean with its `_n`, `_ci95` and `_bounds`, the counts, and notes for the reader."""

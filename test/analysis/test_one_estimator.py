@@ -56,7 +56,8 @@ def test_even_trials_give_one_mean_and_one_interval(tmp_path, count, trials):
     summary = summary_of(folder)
     assert summary == json.loads((folder / "summary.json").read_text()) == summarise(run)
     for figures in (compare(run, run).overall.a, gather([folder]).runs[0].figures):
-        for key in KEYS:
+        # A mean over the episodes that arrived has uneven trials.
+        for key in (measure.key for measure in MAIN if not measure.over):
             assert list(figures[key].span) == (summary[f"{key}_bounds"] or [summary[key]] * 2)
             assert figures[key].interval == approx(summary[f"{key}_ci95"])
     low, high = summary["sr_ci95"]

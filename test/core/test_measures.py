@@ -49,7 +49,7 @@ def test_one_entry_in_the_table_shows_in_every_output(tmp_path):
     table, opening = package / "core/measures.py", "TABLE: tuple[Measure, ...] = ("
     table.write_text(table.read_text().replace(opening, opening + ENTRY))
     for name, driven_m in (("a", 10.0), ("b", 12.0)):
-        write_folder(tmp_path / name, [on_route(i, path_length_m=driven_m) for i in range(12)])
+        write_folder(tmp_path / name, [on_route(i, path_length_m=driven_m) for i in range(14)])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     command = [sys.executable, "-c", COMMANDS]
     said = json.loads(subprocess.check_output(command, cwd=tmp_path, env=environment))

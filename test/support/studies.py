@@ -36,10 +36,12 @@ class Correlation:
 @dataclass(frozen=True)
 class Robot:
     """A success ends 2 to 18 cm off, with l / p from 0.75 to 1. A failure ends 1.7 m off on
-    average, with a long tail. Collisions are Poisson, and commoner in a difficult episode."""
+    average, with a long tail. Collisions are Poisson, and commoner in a difficult episode.
+    The duration goes with the route's length (0.5 to 1.5 of the mean), with p and with luck."""
 
     sr: float = 0.9
     collisions: float = 0.3
+    duration_s: float = 30.0
 
     def truth(self):
         """The expected value of each measure."""
@@ -49,17 +51,35 @@ class Robot:
             "spl": 0.875 * self.sr,
             "ir": (1 - _TIMEOUTS) * (1 - self.sr),
             "collisions": self.collisions,
+            "duration_s": self.duration_s,
+            "duration_reached_s": self.duration_s,
         }
 
 
 def simulate(rng, robots, *, routes=30, trials=3, correlation=Correlation(), missing=0.0):
     """One list of episodes for each robot, all on the same routes."""
-    hardness = rng.normal(size=(routes, 1))
-    return [_run(rng, robot, hardness, trials, correlation, missing) for robot in robots]
+    runs = draw(rng, robots, studies=1, routes=routes, trials=trials, correlation=correlation)
+    return [
+        episodes_of(run, 0, rng.bytes(4).hex(), rng.random(run["sr"].shape[1:]) >= missing)
+        for run in runs
+    ]
 
 
-def _run(rng, robot, hardness, trials, correlation, missing):
-    shape = len(hardness), trials
+def draw(rng, robots, *, studies, routes=30, trials=3, correlation=Correlation()):
+    """Many studies at once. For each robot, each measure's values by study, route and trial.
+
+    `trials` is one number, or one for each robot.
+    """
+    hardness = rng.normal(size=(studies, routes, 1))
+    lengths = rng.uniform(0.5, 1.5, hardness.shape)
+    return [
+        _values(rng, robot, hardness, lengths, count, correlation)
+        for robot, count in zip(robots, np.broadcast_to(trials, len(robots)), strict=True)
+    ]
+
+
+def _values(rng, robot, hardness, lengths, trials, correlation):
+    shape = *hardness.shape[:-1], trials
     shared, own = correlation.route, correlation.route_in_run
     of_route = math.sqrt(shared) * hardness + math.sqrt(own) * rng.normal(size=hardness.shape)
     luck = math.sqrt(1 - shared - own)
@@ -69,29 +89,49 @@ def _run(rng, robot, hardness, trials, correlation, missing):
     efficiency = 1 - 0.25 * ndtr(_correlated(rng, shape, shared + own))
     collisions = rng.poisson(robot.collisions * np.exp(0.5 * difficulty - 0.125))
     timed_out = ~success & (rng.random(shape) < _TIMEOUTS)
-    name = rng.bytes(4).hex()
+    slowness = np.exp(0.2 * rng.normal(size=shape) - 0.02) / (efficiency * 4 * math.log(4 / 3))
+    duration_s = robot.duration_s * lengths * slowness
+    return {
+        "duration_s": duration_s,
+        "duration_reached_s": np.where(success, duration_s, np.nan),
+        "ne_m": ne_m,
+        "sr": success.astype(float),
+        "spl": success * efficiency,
+        "ir": (~success & ~timed_out).astype(float),
+        "collisions": collisions.astype(float),
+        "efficiency": efficiency,
+        "timed_out": timed_out,
+        "chance": np.broadcast_to(ndtr((ndtri(robot.sr) - of_route) / luck), shape),
+    }
+
+
+def episodes_of(run, study, name, kept=None):
+    """One study's values as episodes: all, or those that `kept` has true by route and trial."""
+    values = {key: each[study] for key, each in run.items()}
+    kept = np.ones(values["sr"].shape, dtype=bool) if kept is None else kept
     return [
         rescore(
             Episode(
-                f"ep{name}{route:04x}{trial:02x}",
-                labels={"route": f"r{route:02d}", "trial": str(trial + 1)},
-                end_reason=_ending(success[route, trial], timed_out[route, trial]),
-                timed_out=bool(timed_out[route, trial]),
-                ne_m=float(ne_m[route, trial]),
-                path_length_m=8.0 / float(efficiency[route, trial]),
+                f"ep{name}{at[0]:04x}{at[1]:02x}",
+                labels={"route": f"r{at[0]:02d}", "trial": str(at[1] + 1)},
+                end_reason=_ending(values["sr"][at], values["timed_out"][at]),
+                timed_out=bool(values["timed_out"][at]),
+                duration_s=float(values["duration_s"][at]),
+                ne_m=float(values["ne_m"][at]),
+                path_length_m=8.0 / float(values["efficiency"][at]),
                 shortest_path_m=8.0,
                 geodesic_m=8.0,
                 shortest_path_source="geodesic",
                 pose_source="tf",
-                collisions=int(collisions[route, trial]),
+                collisions=int(values["collisions"][at]),
             )
         )
-        for route, trial in np.argwhere(rng.random(shape) >= missing).tolist()
+        for at in map(tuple, np.argwhere(kept).tolist())
     ]
 
 
 def _correlated(rng, shape, share):
-    of_route = rng.normal(size=(shape[0], 1))
+    of_route = rng.normal(size=(*shape[:-1], 1))
     return math.sqrt(share) * of_route + math.sqrt(1 - share) * rng.normal(size=shape)
 
 

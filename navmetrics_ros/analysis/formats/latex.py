@@ -1,21 +1,23 @@
-"""A comparison as booktabs tables, to `\\input` into a paper or to compile alone."""
+"""Results as booktabs tables, to `\\input` into a paper or to compile alone."""
 
 from __future__ import annotations
 
 import re
+import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.core.wording import printable
 
-_OPENING = r"""% Needs \usepackage{booktabs}. The next two lines and the last let it compile alone.
-\ifdefined\section\else\documentclass{article}\usepackage{booktabs}\begin{document}
+_OPENING = r"""% Needs \usepackage{booktabs}. With graphicx too, a table that is too wide is shrunk.
+% The next two lines and the last let it compile alone.
+\ifdefined\section\else\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}
 \def\navmetricsend{\end{document}}\fi"""
 _CLOSING = r"\csname navmetricsend\endcsname"
-_GROUPS_A_TABLE = 6
+_GROUPS_A_TABLE, _ROWS_A_TABLE = 6, 18
 """A float cannot break across pages."""
 
 _SPECIAL = {
@@ -45,8 +47,8 @@ _GREEK = dict(
 
 def to_latex(comparison: Comparison) -> str:
     """The main table, then agreement and routes. The notes are comments."""
-    parts = [_OPENING, "\n".join(f"% Note: {printable(note)}" for note in comparison.notes)]
-    head = ("", "n", *(measure.title for measure in MAIN))
+    parts = []
+    head = ("", "n", *(measure.title for measure in comparison.measures))
     caption = f"{tables.caption(comparison)} Bold marks a gap whose interval excludes zero."
     blocks = tables.blocks(comparison)
     for start in range(0, len(blocks), _GROUPS_A_TABLE):
@@ -55,14 +57,54 @@ def to_latex(comparison: Comparison) -> str:
         doubts = " ".join(
             f"{name}, {each}" if name else each
             for name, rows in shown
-            for each in tables.doubts_of(rows)
+            for each in tables.doubts_of(rows, comparison.measures)
         )
-        footnote = doubts and f" ? marks a figure that flags put in doubt. {doubts}"
-        parts.append(_table(caption + footnote, head, body))
+        parts.append(_table(caption + _footnote(doubts), list(map(escape, head)), body))
     for table in tables.side_tables(comparison):
-        lines = [_line([escape(row[0]), *map(_figure, row[1:])]) for row in table.rows]
-        parts.append(_table(f"{table.title}.", table.head, "\n".join(lines)))
-    return "\n\n".join(filter(None, [*parts, _CLOSING])) + "\n"
+        parts += _floats(table)
+    return _file(parts, comparison.notes, tables.verdict(comparison))
+
+
+def document_text(document: tables.Document) -> str:
+    """Every table, across the page. The verdict and the notes are comments."""
+    parts = [part for table in document.tables for part in _floats(table)]
+    return _file(parts, document.notes, document.verdict)
+
+
+def compact_text(document: tables.Document) -> str:
+    """The main table without its intervals, one column of a paper wide."""
+    return _file(_floats(document.tables[0], compact=True), document.notes, document.verdict)
+
+
+def _file(parts: Iterable[str], notes: Iterable[str], verdict: str) -> str:
+    comments = [f"% {printable(text)}" for text in (verdict, *(f"Note: {x}" for x in notes))]
+    return "\n\n".join([_OPENING, "\n".join(comments), *parts, _CLOSING]) + "\n"
+
+
+def _floats(table: tables.Table, *, compact: bool = False) -> Iterator[str]:
+    size = _ROWS_A_TABLE * (2 if compact else 1)
+    for start in range(0, len(table.rows), size):
+        part = replace(table, rows=table.rows[start : start + size])
+        lines = []
+        for name, *cells in part.rows:
+            lines.append(_line([escape(str(name)), *map(_starred, cells)]))
+            if not compact and any(map(_interval, cells)):
+                lines.append(_line(["", *map(_interval, cells)]))
+        caption = f"{table.title}. " * bool(table.title) + part.legend(best="Bold", marked="*")
+        if compact:
+            caption = caption.replace(" with 95% intervals,", "")
+        head = list(map(_narrow if compact else escape, table.head))
+        caption = caption.rstrip() + _footnote(" ".join(part.doubts()))
+        yield _table(caption, head, "\n".join(lines), compact=compact)
+
+
+def _footnote(doubts: str) -> str:
+    return doubts and f" ? marks a figure that flags put in doubt. {doubts}"
+
+
+def _narrow(title: str) -> str:
+    lines = map(escape, textwrap.wrap(title, 11, break_long_words=False))
+    return r"\begin{tabular}[b]{@{}c@{}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
 def escape(text: str) -> str:
@@ -80,18 +122,27 @@ def _character(character: str) -> str:
 
 
 def _block(name: str, rows: Sequence[tables.Row]) -> str:
-    span = f"\\multicolumn{{{len(MAIN) + 2}}}{{l}}{{\\textit{{{escape(name)}}}}}"
+    span = f"\\multicolumn{{{len(rows[0].cells) + 2}}}{{l}}{{\\textit{{{escape(name)}}}}}"
     lines = [_line([span])] if name else []
     for row in rows:
-        lines.append(_line([escape(row.name), row.n, *map(_value, row.cells)]))
-        intervals = [f"{{\\scriptsize {_figure(cell.interval)}}}" for cell in row.cells]
-        lines.append(_line(["", "", *intervals]))
+        lines.append(_line([escape(row.name), row.n, *(_value(x, x.marked) for x in row.cells)]))
+        lines.append(_line(["", "", *map(_interval, row.cells)]))
     return "\n".join(lines)
 
 
-def _value(cell: tables.Cell) -> str:
-    value = _figure(cell.value) + "$^?$" * bool(cell.doubts)
-    return f"\\textbf{{{value}}}" if cell.marked else value
+def _interval(cell: str | tables.Cell) -> str:
+    interval = "" if isinstance(cell, str) else cell.interval
+    return interval and f"{{\\scriptsize {_figure(interval)}}}"
+
+
+def _starred(cell: str | tables.Cell) -> str:
+    return _figure(cell) if isinstance(cell, str) else _value(cell, cell.best, "*" * cell.marked)
+
+
+def _value(cell: tables.Cell, bold: bool, star: str = "") -> str:
+    marks = star + "?" * bool(cell.doubts)
+    value = f"\\textbf{{{_figure(cell.value)}}}" if bold else _figure(cell.value)
+    return value + (marks and f"\\rlap{{$^{{{marks}}}$}}")
 
 
 def _figure(text: str) -> str:
@@ -102,18 +153,21 @@ def _line(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _table(caption: str, head: Sequence[str], body: str) -> str:
+def _table(caption: str, head: Sequence[str], body: str, *, compact: bool = False) -> str:
+    kind, size = ("table", "footnotesize") if compact else ("table*", "small")
     lines = (
-        r"\begin{table*}",
-        r"\centering\small\setlength{\tabcolsep}{3pt}",
+        f"\\begin{{{kind}}}",
+        f"\\centering\\{size}\\setlength{{\\tabcolsep}}{{4pt}}",
         f"\\caption{{{escape(caption)}}}",
-        f"\\begin{{tabular}}{{l{'c' * (len(head) - 1)}}}",
+        f"\\sbox0{{\\begin{{tabular}}{{l{'c' * (len(head) - 1)}}}",
         r"\toprule",
-        _line(map(escape, head)),
+        _line(head),
         r"\midrule",
         body,
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table*}",
+        r"\end{tabular}}",
+        r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
+        r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0",
+        f"\\end{{{kind}}}",
     )
     return "\n".join(lines)

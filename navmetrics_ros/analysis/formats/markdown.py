@@ -1,4 +1,4 @@
-"""A comparison as GitHub-flavoured Markdown."""
+"""Results as GitHub-flavoured Markdown."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 
 from navmetrics_ros.analysis.comparison import Comparison
 from navmetrics_ros.analysis.formats import tables
-from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.core.wording import printable
 
 # An underscore inside a word is no markup, and names are full of them.
@@ -19,9 +18,19 @@ _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
 def to_markdown(comparison: Comparison) -> str:
     """The verdict, the tables and the notes."""
     first = 0 if comparison.by else 1
-    head = [" / ".join(comparison.by), "Side", "n", *(measure.title for measure in MAIN)]
+    head = [
+        " / ".join(comparison.by),
+        "Side",
+        "n",
+        *(measure.title for measure in comparison.measures),
+    ]
     body = [
-        [escape(name if row is rows[0] else ""), escape(row.name), row.n, *map(_cell, row.cells)]
+        [
+            escape(name if row is rows[0] else ""),
+            escape(row.name),
+            row.n,
+            *(_cell(x, x.marked) for x in row.cells),
+        ]
         for name, rows in tables.blocks(comparison)
         for row in rows
     ]
@@ -30,10 +39,22 @@ def to_markdown(comparison: Comparison) -> str:
         _table(head[first:], [row[first:] for row in body], text_columns=2 - first),
         escape(f"{tables.caption(comparison)} Bold marks a gap beyond noise."),
     ]
-    for table in tables.side_tables(comparison):
-        rows = [map(escape, row) for row in table.rows]
-        parts += [f"**{escape(table.title)}**", _table(table.head, rows, text_columns=1)]
-    parts.append("\n".join(f"- {escape(note)}" for note in comparison.notes))
+    return _closed(parts, tables.side_tables(comparison), comparison.notes)
+
+
+def document_text(document: tables.Document) -> str:
+    """The verdict, the tables and the notes."""
+    return _closed([escape(document.verdict)], document.tables, document.notes)
+
+
+def _closed(parts: list[str], more: Iterable[tables.Table], notes: Iterable[str]) -> str:
+    for table in more:
+        parts += [
+            table.title and f"**{escape(table.title)}**",
+            _table(table.head, [map(_starred, row) for row in table.rows], text_columns=1),
+            escape(table.legend(best="Bold", marked="*")),
+        ]
+    parts.append("\n".join(f"- {escape(note)}" for note in notes))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -43,8 +64,12 @@ def escape(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def _cell(cell: tables.Cell) -> str:
-    value = f"**{cell.value}**" if cell.marked else cell.value
+def _starred(cell: str | tables.Cell) -> str:
+    return escape(cell) if isinstance(cell, str) else _cell(cell, cell.best, r"\*" * cell.marked)
+
+
+def _cell(cell: tables.Cell, bold: bool, star: str = "") -> str:
+    value = (f"**{cell.value}**" if bold else cell.value) + star
     doubts = cell.doubts and f"in doubt: {escape(cell.doubts)}"
     return " ".join(filter(None, [value, cell.interval, doubts]))
 
