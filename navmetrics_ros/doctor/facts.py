@@ -12,7 +12,7 @@ from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.messages.topics import Role, Source, resolve
+from navmetrics_ros.messages.topics import Source, resolve
 from navmetrics_ros.scoring.observations import Scans
 
 
@@ -171,7 +171,7 @@ class Facts:
     remarks: Sequence[str] = ()
     """Warnings that were logged while reading."""
 
-    def topics_in(self, *roles: Role) -> list[str]:
+    def topics_in(self, *roles: str) -> list[str]:
         """The topics that would be read in these roles."""
         return [source.topic for source in self.sources if source.role in roles]
 

@@ -13,11 +13,20 @@ from numpy.typing import NDArray
 
 from navmetrics_ros.core.arrays import merge
 from navmetrics_ros.core.episode import Pose
-from navmetrics_ros.messages.goals import checked_height, read_goal_pose
+from navmetrics_ros.messages import move_base
 from navmetrics_ros.messages.layouts import ColumnReader, gather
+from navmetrics_ros.messages.navigator_log import LogReader
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import MessageReader, ObjectReader
-from navmetrics_ros.messages.wire import POSE_BYTES, BadMessageError, Cursor, planar_pose
+from navmetrics_ros.messages.role import Role
+from navmetrics_ros.messages.wire import (
+    POSE_BYTES,
+    BadMessageError,
+    Cursor,
+    checked_height,
+    planar_pose,
+    read_goal_pose,
+)
 from navmetrics_ros.scoring.observations import (
     Action,
     Feedback,
@@ -161,3 +170,34 @@ class IntrospectionReader(ObjectReader):
             if stops and (goal_id != last_id or message.info.event_type == last_event):
                 self._last_request = (goal_id, message.info.event_type)
                 yield _action_goal(arrival, goal_id, stops)
+
+
+_ACTIONS = {"navigate_to_pose": "NavigateToPose", "navigate_through_poses": "NavigateThroughPoses"}
+
+STATUS = Role(
+    "status",
+    {"action_msgs/msg/GoalStatusArray": StatusReader, move_base.STATUS: move_base.StatusReader},
+    topics=tuple(f"{each}/_action/status" for each in _ACTIONS),
+    search=lambda name, *_: name == "/move_base/status",
+    available="status",
+    is_border=True,
+    subscribes_early=True,
+    latched="usually",
+)
+FEEDBACK = Role(
+    "feedback",
+    {f"nav2_msgs/action/{each}_FeedbackMessage": FeedbackReader for each in _ACTIONS.values()},
+    topics=tuple(f"{each}/_action/feedback" for each in _ACTIONS),
+)
+INTROSPECTION = Role(
+    "introspection",
+    {f"nav2_msgs/action/{each}_SendGoal_Event": IntrospectionReader for each in _ACTIONS.values()},
+    topics=tuple(f"{each}/_action/send_goal/_service_event" for each in _ACTIONS),
+)
+ROSOUT = Role(
+    "rosout",
+    {"rcl_interfaces/msg/Log": LogReader},
+    topics=("/rosout",),
+    subscribes_early=True,
+    latched="usually",
+)

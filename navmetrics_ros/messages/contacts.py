@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from navmetrics_ros.core.arrays import Ints, Mask
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.layouts import gather
-from navmetrics_ros.messages.names import floor_by_name, same_model
+from navmetrics_ros.messages.names import floor_by_name, is_bumper_name, is_contact_name, same_model
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import ObjectReader, Reader
+from navmetrics_ros.messages.role import Role
 from navmetrics_ros.messages.signals import InstantReader, LevelReader
 from navmetrics_ros.messages.switches import SwitchesReader
 from navmetrics_ros.messages.wire import Cursor
@@ -196,11 +198,22 @@ _NOT_PLAIN = re.compile(
 )
 
 
-def may_be_switches(type_name: str) -> bool:
-    """Whether a type may be plain numbers or bools, for all that its name tells."""
-    return not _NOT_PLAIN.match(type_name)
+def _is_contact(name: str, type_name: str, settings: Settings) -> bool:
+    is_named = is_contact_name if type_name in BY_NAME else is_bumper_name
+    return not any(settings.collision_topics) and (type_name in BY_TYPE or is_named(name))
 
 
-def reader_for(type_name: str) -> type[Reader]:
-    """The reader of a contact sensor of this type."""
-    return BY_TYPE.get(type_name) or BY_NAME.get(type_name) or SwitchesReader
+CONTACT = Role(
+    "contact",
+    BY_NAME | BY_TYPE,
+    other_reader=lambda type_name: None if _NOT_PLAIN.match(type_name) else SwitchesReader,
+    setting="collision_topics",
+    search=_is_contact,
+    is_sensor=True,
+    announcement="Collisions are taken from",
+    available="contact",
+    is_counted=True,
+    reliable=False,
+    record="publisher_qos",
+    usual=("bumper", "bumper_states", "collision", "contact", "contacts", "hazard_detection"),
+)

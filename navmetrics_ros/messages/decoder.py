@@ -10,66 +10,12 @@ from typing import Any
 import numpy as np
 
 from navmetrics_ros.core.settings import Settings
-from navmetrics_ros.messages import (
-    actions,
-    contacts,
-    footprints,
-    goals,
-    grids,
-    keepout,
-    move_base,
-    navigator_log,
-    own,
-    plans,
-    poses,
-    scans,
-    signals,
-    tree_log,
-)
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.reader import Context, Deserialize, Reader
-from navmetrics_ros.messages.topics import COUNTED_ROLES, Role, Source, unreadable
+from navmetrics_ros.messages.topics import Source, roles, unreadable
 from navmetrics_ros.scoring.observations import Observation
 
-MAX_MAP_BYTES = 128 << 20
-MAX_MESSAGE_BYTES = 16 << 20
-"""For anything but a map: a plan of 200,000 poses."""
-
 _log = logging.getLogger(__name__)
-
-_READERS: dict[Role, type[Reader]] = {
-    "odom": poses.PoseReader,
-    "ground_truth": poses.PoseReader,
-    "amcl_pose": poses.PoseReader,
-    "tf": poses.TransformReader,
-    "tf_static": poses.TransformReader,
-    "map": grids.GridReader,
-    "plan": plans.PlanReader,
-    "goal": goals.GoalReader,
-    "rosout": navigator_log.LogReader,
-    "status": actions.StatusReader,
-    "feedback": actions.FeedbackReader,
-    "introspection": actions.IntrospectionReader,
-    "scan": signals.ScanReader,
-    "laser": scans.LaserReader,
-    "collision_monitor": signals.MonitorReader,
-    "teleop": signals.TeleopReader,
-    "estop": signals.EstopReader,
-    "initialpose": signals.InitialPoseReader,
-    "trial_goal": own.OwnReader,
-    "command": own.OwnReader,
-    "reference": own.OwnReader,
-    "robot": own.OwnReader,
-    "goal_update": goals.GoalReader,
-    "footprint": footprints.FootprintReader,
-    "mask": keepout.MaskReader,
-    "filter_info": keepout.FilterInfoReader,
-    "tree": tree_log.TreeLogReader,
-}
-_ROS1_READERS: dict[str, type[Reader]] = {
-    move_base.STATUS: move_base.StatusReader,
-    move_base.GOAL: move_base.GoalReader,
-}
 
 
 class Decoder:
@@ -98,7 +44,7 @@ class Decoder:
         if key not in self._readers:
             self._readers[key] = self._make_reader(source, raw.channel)
         with np.errstate(all="ignore"):  # Damaged numbers are found by their values.
-            if source.role in COUNTED_ROLES and source not in self._proven:
+            if roles()[source.role].is_counted and source not in self._proven:
                 return self._read_unproven(source, self._readers[key], raw)
             return list(self._readers[key].read(raw))
 
@@ -119,16 +65,14 @@ class Decoder:
         return found
 
     def _make_reader(self, source: Source, channel: Channel) -> Reader:
-        if source.role == "contact":
-            reader = contacts.reader_for(source.type_name)
-        else:
-            reader = _ROS1_READERS.get(source.type_name) or _READERS[source.role]
+        reader = roles()[source.role].reader(source.type_name)
+        assert reader, "a source is of a type that its role can read"
         drop = partial(self._drop, source.topic)
         given = self._settings, self._namespace, self._deserialize
         return reader(Context(channel, source.role, *given, drop, self._shared))
 
     def _within_limit(self, source: Source, raw: RawMessages) -> RawMessages:
-        limit = MAX_MAP_BYTES if source.role in ("map", "mask") else MAX_MESSAGE_BYTES
+        limit = roles()[source.role].max_bytes
         if len(raw.buffer) <= limit:
             return raw
         keep = raw.sizes <= limit

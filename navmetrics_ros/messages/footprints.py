@@ -9,6 +9,7 @@ import numpy as np
 from navmetrics_ros.core.arrays import Floats, merge
 from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.raw import RawMessages
+from navmetrics_ros.messages.role import Role
 from navmetrics_ros.messages.wire import BadMessageError, Cursor
 from navmetrics_ros.scoring.observations import Robot
 
@@ -70,3 +71,12 @@ class FootprintReader(ColumnReader[tuple[str, int, int]]):
                 self._radius_m = radius_m
                 found.append(Robot(arrival, radius_m=whole_centimetres(radius_m)))
         return found
+
+
+FOOTPRINT = Role(
+    "footprint",
+    {"geometry_msgs/msg/PolygonStamped": FootprintReader},
+    when=lambda settings: settings.robot_radius is None,
+    topics=("global_costmap/published_footprint",),
+    search=lambda name, *_: name == "/move_base/global_costmap/footprint",
+)

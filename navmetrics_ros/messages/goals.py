@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-from navmetrics_ros.core.episode import Pose
+from navmetrics_ros.messages import move_base
 from navmetrics_ros.messages.poses import POSE_STAMPED
 from navmetrics_ros.messages.reader import MessageReader
-from navmetrics_ros.messages.wire import MAX_COORDINATE, BadMessageError, Cursor, planar_pose
+from navmetrics_ros.messages.role import Role, is_default
+from navmetrics_ros.messages.wire import (
+    read_goal_pose,
+)
 from navmetrics_ros.scoring.observations import Goal
-
-
-def read_goal_pose(cursor: Cursor, *, has_rotation: bool = True) -> tuple[Pose, float]:
-    """A Pose, or without rotation a Point, and its height."""
-    x, y, z, *quaternion = cursor.numbers("d", 7 if has_rotation else 3)
-    return planar_pose(x, y, *quaternion), checked_height(z)
-
-
-def checked_height(z: float) -> float:
-    """A goal's z, if it is a number."""
-    if not abs(z) < MAX_COORDINATE:
-        raise BadMessageError("a pose in it is not finite")
-    return z
 
 
 class GoalReader(MessageReader):
@@ -34,3 +24,22 @@ class GoalReader(MessageReader):
         if self.context.role == "goal_update":
             return [Goal(arrival, "goal_update", frame, (pose,), height_m=height_m)]
         return [Goal(arrival, "topic", frame, (pose,), height_m=height_m)]
+
+
+GOAL = Role(
+    "goal",
+    {
+        POSE_STAMPED: GoalReader,
+        "geometry_msgs/msg/PointStamped": GoalReader,
+        move_base.GOAL: move_base.GoalReader,
+    },
+    setting="goal_topic",
+    search=lambda name, _, settings: (
+        name == "/move_base/goal"
+        or (name == "/move_base_simple/goal" and is_default(settings, "goal_topic"))
+    ),
+    is_border=True,
+    subscribes_early=True,
+    usual=("move_base_simple/goal",),
+)
+GOAL_UPDATE = Role("goal_update", {POSE_STAMPED: GoalReader}, topics=("goal_update",))

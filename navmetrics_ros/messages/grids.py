@@ -6,8 +6,11 @@ import numpy as np
 
 from navmetrics_ros.maps.grid import MAX_MAP_CELLS, Grid
 from navmetrics_ros.messages.reader import MessageReader
+from navmetrics_ros.messages.role import Role
 from navmetrics_ros.messages.wire import MAX_COORDINATE, BadMessageError
 from navmetrics_ros.scoring.observations import MapUpdate
+
+OCCUPANCY_GRID = "nav_msgs/msg/OccupancyGrid"
 
 
 class GridReader(MessageReader):
@@ -33,3 +36,15 @@ class GridReader(MessageReader):
         cursor.finish()
         grid = Grid(cells, float(str(np.float32(resolution))), (x, y, yaw or 0.0))
         return [MapUpdate(arrival, frame, grid)]
+
+
+MAP = Role(
+    "map",
+    {OCCUPANCY_GRID: GridReader},
+    max_bytes=128 << 20,
+    setting="map_topic",
+    subscribes_early=True,
+    latched="usually",
+    depth=2,
+    record="publisher_qos",
+)

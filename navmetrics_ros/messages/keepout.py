@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from navmetrics_ros.messages.grids import GridReader
-from navmetrics_ros.messages.names import is_keepout_name
+from navmetrics_ros.messages.grids import MAP, OCCUPANCY_GRID, GridReader
+from navmetrics_ros.messages.names import is_keepout_name, is_mask_name
 from navmetrics_ros.messages.reader import MessageReader
+from navmetrics_ros.messages.role import Role
 from navmetrics_ros.scoring.observations import MapUpdate
 
 _KEEPOUT_FILTER = 0
@@ -66,3 +67,23 @@ class FilterInfoReader(MessageReader):
                 found.append(replace(mask, arrival=max(arrival, mask.arrival), grid=grid))
         filters.infos[f"/{name}"] = arrival, is_keepout
         return found
+
+
+MASK = Role(
+    "mask",
+    {OCCUPANCY_GRID: MaskReader},
+    max_bytes=MAP.max_bytes,
+    search=lambda name, *_: is_mask_name(name),
+    latched="usually",
+    depth=2,
+    record="publisher_qos",
+    usual=("keepout_filter_mask",),
+)
+FILTER_INFO = Role(
+    "filter_info",
+    {"nav2_msgs/msg/CostmapFilterInfo": FilterInfoReader},
+    search=lambda *_: True,
+    latched="usually",
+    record="publisher_qos",
+    usual=("costmap_filter_info", "keepout_costmap_filter_info"),
+)

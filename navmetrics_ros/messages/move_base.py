@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from hashlib import blake2b
 
-from navmetrics_ros.messages.goals import read_goal_pose
 from navmetrics_ros.messages.reader import MessageReader
-from navmetrics_ros.messages.wire import BadMessageError, Cursor
+from navmetrics_ros.messages.wire import BadMessageError, Cursor, read_goal_pose
 from navmetrics_ros.scoring.observations import Goal, GoalState, Status
 
 STATUS = "actionlib_msgs/msg/GoalStatusArray"

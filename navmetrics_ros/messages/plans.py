@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.messages.layouts import gather
 from navmetrics_ros.messages.reader import MessageReader
+from navmetrics_ros.messages.role import Role, is_default
 from navmetrics_ros.messages.wire import (
     MAX_COORDINATE,
     POSE_BYTES,
@@ -70,3 +72,15 @@ class PlanReader(MessageReader):
             raise BadMessageError("a pose in it is not finite")
         cursor.offset -= POSE_BYTES
         return [Plan(arrival, frame or pose_frame, points, cursor.pose()[2])]
+
+
+PLAN = Role(
+    "plan",
+    {"nav_msgs/msg/Path": PlanReader},
+    setting="plan_topic",
+    search=lambda name, _, settings: (
+        is_default(settings, "plan_topic") and bool(re.fullmatch(r"/move_base\w*/\w+/plan", name))
+    ),
+    subscribes_early=True,
+    depth=30,
+)

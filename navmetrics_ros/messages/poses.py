@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from navmetrics_ros.core.arrays import Floats, Ints, Mask, merge
 from navmetrics_ros.messages.layouts import ColumnReader, gather
+from navmetrics_ros.messages.names import is_odometry_name
 from navmetrics_ros.messages.raw import RawMessages
+from navmetrics_ros.messages.role import Role, is_default
 from navmetrics_ros.messages.wire import COVARIANCE_BYTES, MAX_COORDINATE, POSE_BYTES, Cursor
 from navmetrics_ros.scoring.observations import Poses
 
@@ -127,3 +129,44 @@ class TransformReader(PoseReader):
 
     def _mend(self, values: Floats, askew: Mask) -> None:
         """tf2 mends nothing."""
+
+
+_POSES = dict.fromkeys((ODOMETRY, POSE_STAMPED, POSE_WITH_COVARIANCE), PoseReader)
+_TRANSFORMS = dict.fromkeys(("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"), TransformReader)
+
+ODOM = Role(
+    "odom",
+    _POSES,
+    when=lambda settings: settings.odom_topic != "tf",
+    setting="odom_topic",
+    search=lambda name, type_name, settings: (
+        type_name == ODOMETRY and is_default(settings, "odom_topic") and is_odometry_name(name)
+    ),
+    subscribes_early=True,
+    reliable=False,
+    usual=("odometry/filtered",),
+)
+GROUND_TRUTH = Role(
+    "ground_truth",
+    _POSES,
+    setting="ground_truth_topic",
+    announcement="Ground truth is taken from",
+    reliable=False,
+)
+AMCL_POSE = Role(
+    "amcl_pose",
+    {POSE_WITH_COVARIANCE: PoseReader, **_POSES},
+    setting="amcl_topic",
+    subscribes_early=True,
+    latched="if_offered",
+    record="publisher_qos",
+)
+TF = Role("tf", _TRANSFORMS, topics=("tf",), subscribes_early=True)
+TF_STATIC = Role(
+    "tf_static",
+    _TRANSFORMS,
+    topics=("tf_static",),
+    subscribes_early=True,
+    latched="usually",
+    record="publisher_qos",
+)

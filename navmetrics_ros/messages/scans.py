@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from navmetrics_ros.core.settings import DEFAULTS
 from navmetrics_ros.messages.layouts import ColumnReader, gather
+from navmetrics_ros.messages.names import laser_rank
 from navmetrics_ros.messages.raw import RawMessages
+from navmetrics_ros.messages.role import Role, is_default
+from navmetrics_ros.messages.signals import ScanReader
 from navmetrics_ros.messages.wire import Cursor
 from navmetrics_ros.scoring.observations import Scans
+
+LASER_SCAN = "sensor_msgs/msg/LaserScan"
 
 _Layout = tuple[str, str, tuple[float, float, float, float], int, int, int]
 
@@ -34,3 +42,28 @@ class LaserReader(ColumnReader[_Layout]):
                 stamps_s = times[:, 0] + times[:, 1] / 1e9
                 found.append(Scans(frame, *geometry, raw.arrivals[rows], stamps_s, ranges_m))
         return found
+
+
+_laser = partial(
+    Role,
+    setting="scan_topic",
+    search=lambda name, _, settings: is_default(settings, "scan_topic"),
+    rank=lambda name: (name != f"/{DEFAULTS.scan_topic}", laser_rank(name)),
+    is_sensor=True,
+    reliable=False,
+    depth=200,
+)
+SCAN = _laser(
+    "scan",
+    {LASER_SCAN: ScanReader},
+    when=lambda settings: settings.scan_collision_range > 0,
+    available="scan_contact",
+    is_counted=True,
+)
+LASER = _laser(
+    "laser",
+    {LASER_SCAN: LaserReader},
+    when=lambda settings: settings.scan_check == "on",
+    checks_type=False,
+    announcement="The laser is",
+)

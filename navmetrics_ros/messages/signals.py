@@ -9,8 +9,11 @@ import numpy as np
 
 from navmetrics_ros.core.arrays import Ints, Mask, merge
 from navmetrics_ros.messages.layouts import ColumnReader, Layout, gather
+from navmetrics_ros.messages.names import is_teleop_name
+from navmetrics_ros.messages.poses import POSE_WITH_COVARIANCE
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.reader import MessageReader
+from navmetrics_ros.messages.role import Role, is_default
 from navmetrics_ros.messages.wire import COVARIANCE_BYTES, BadMessageError, Cursor
 from navmetrics_ros.scoring.observations import Signal
 
@@ -159,3 +162,39 @@ class MonitorReader(MessageReader):
         previous, self._state = self._state, state if action else ""
         is_new = self._state and self._state != previous
         return [Signal(arrival, state, self.context.channel.topic)] if is_new else []
+
+
+ESTOP = Role(
+    "estop",
+    {"std_msgs/msg/Bool": EstopReader},
+    setting="estop_topic",
+    subscribes_early=True,
+    reliable=False,
+    latched="if_offered",
+    record="publisher_qos",
+)
+TELEOP = Role(
+    "teleop",
+    {"geometry_msgs/msg/Twist": TeleopReader, TWIST_STAMPED: TeleopReader},
+    setting="teleop_topics",
+    search=lambda name, _, settings: is_default(settings, "teleop_topics") and is_teleop_name(name),
+    is_sensor=True,
+    announcement="Takeovers are taken from",
+    reliable=False,
+)
+INITIALPOSE = Role(
+    "initialpose",
+    {POSE_WITH_COVARIANCE: InitialPoseReader},
+    topics=("initialpose",),
+    subscribes_early=True,
+    reliable=False,
+)
+COLLISION_MONITOR = Role(
+    "collision_monitor",
+    {"nav2_msgs/msg/CollisionMonitorState": MonitorReader},
+    search=lambda *_: True,
+    is_sensor=True,
+    available="collision_monitor",
+    is_counted=True,
+    usual=("collision_monitor_state",),
+)

@@ -2,124 +2,32 @@
 
 from __future__ import annotations
 
-import re
+import pkgutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import cache
+from importlib import import_module
+from typing import Any
 
-from navmetrics_ros.core.settings import DEFAULTS, Settings
-from navmetrics_ros.messages import contacts, move_base, names
-from navmetrics_ros.messages.own import (
-    COMMAND_TOPIC,
-    REFERENCE_TOPIC,
-    ROBOT_TOPIC,
-    TRIAL_GOAL_TOPIC,
-)
-from navmetrics_ros.messages.poses import ODOMETRY, POSE_STAMPED, POSE_WITH_COVARIANCE
+from navmetrics_ros import messages
+from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.robots import Topics, find_robots, own_sensors, own_topics
-from navmetrics_ros.messages.signals import TWIST_STAMPED
+from navmetrics_ros.messages.role import Role, is_default
 from navmetrics_ros.scoring.observations import Available, Signal
-
-Role = Literal[
-    "odom",
-    "ground_truth",
-    "amcl_pose",
-    "tf",
-    "tf_static",
-    "map",
-    "plan",
-    "goal",
-    "status",
-    "feedback",
-    "introspection",
-    "rosout",
-    "contact",
-    "scan",
-    "laser",
-    "collision_monitor",
-    "teleop",
-    "estop",
-    "initialpose",
-    "trial_goal",
-    "command",
-    "reference",
-    "robot",
-    "goal_update",
-    "footprint",
-    "mask",
-    "filter_info",
-    "tree",
-]
-
-LASER_SCAN = "sensor_msgs/msg/LaserScan"
-
-_ACTIONS = {"navigate_to_pose": "NavigateToPose", "navigate_through_poses": "NavigateThroughPoses"}
-_POSE_TYPES = (ODOMETRY, POSE_STAMPED, POSE_WITH_COVARIANCE)
-_TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-_STRING = ("std_msgs/msg/String",)
-_TYPES: dict[Role, tuple[str, ...]] = {
-    "odom": _POSE_TYPES,
-    "ground_truth": _POSE_TYPES,
-    "amcl_pose": (POSE_WITH_COVARIANCE, POSE_STAMPED, ODOMETRY),
-    "tf": _TF_TYPES,
-    "tf_static": _TF_TYPES,
-    "map": ("nav_msgs/msg/OccupancyGrid",),
-    "plan": ("nav_msgs/msg/Path",),
-    "goal": (POSE_STAMPED, "geometry_msgs/msg/PointStamped", move_base.GOAL),
-    "status": ("action_msgs/msg/GoalStatusArray", move_base.STATUS),
-    "feedback": tuple(f"nav2_msgs/action/{name}_FeedbackMessage" for name in _ACTIONS.values()),
-    "introspection": tuple(f"nav2_msgs/action/{name}_SendGoal_Event" for name in _ACTIONS.values()),
-    "rosout": ("rcl_interfaces/msg/Log",),
-    "contact": (*contacts.BY_NAME, *contacts.BY_TYPE),
-    "scan": (LASER_SCAN,),
-    "laser": (LASER_SCAN,),
-    "collision_monitor": ("nav2_msgs/msg/CollisionMonitorState",),
-    "teleop": ("geometry_msgs/msg/Twist", TWIST_STAMPED),
-    "estop": ("std_msgs/msg/Bool",),
-    "initialpose": (POSE_WITH_COVARIANCE,),
-    "trial_goal": _STRING,
-    "command": _STRING,
-    "reference": _STRING,
-    "robot": _STRING,
-    "goal_update": (POSE_STAMPED,),
-    "footprint": ("geometry_msgs/msg/PolygonStamped",),
-    "mask": ("nav_msgs/msg/OccupancyGrid",),
-    "filter_info": ("nav2_msgs/msg/CostmapFilterInfo",),
-    "tree": ("nav2_msgs/msg/BehaviorTreeLog",),
-}
-"""The types that each role can read, the conventional one first."""
-
-_FOUND_ONLY = {
-    *("ground_truth", "contact", "teleop", "scan", "laser", "feedback", "introspection"),
-    *("goal_update", "footprint", "tree"),
-}
-"""Roles that are taken only from a topic that already exists."""
 
 POSE_ROLES = ("odom", "tf", "ground_truth", "amcl_pose")
 """Any one of these says where the robot is."""
-OWN_ROLES: dict[str, Role] = {
-    TRIAL_GOAL_TOPIC: "trial_goal",
-    COMMAND_TOPIC: "command",
-    REFERENCE_TOPIC: "reference",
-    ROBOT_TOPIC: "robot",
-}
-COUNTED_ROLES = ("contact", "scan", "collision_monitor")
-"""Their events are counted, so one that cannot be read must not pass for silent."""
-_ANNOUNCED = {
-    "contact": "Collisions are taken from",
-    "teleop": "Takeovers are taken from",
-    "ground_truth": "Ground truth is taken from",
-    "laser": "The laser is",
-}
-_MOVE_BASE_PLAN = re.compile(r"/move_base\w*/\w+/plan")
 
-_AVAILABLE: dict[Role, Any] = {
-    "status": "status",
-    "contact": "contact",
-    "scan": "scan_contact",
-    "collision_monitor": "collision_monitor",
-    "reference": "reference",
-}
+
+@cache
+def roles() -> dict[str, Role]:
+    """Every role that a module of this package declares, by name."""
+    found: dict[str, Role] = {}
+    for module in pkgutil.iter_modules(messages.__path__, f"{messages.__name__}."):
+        for each in vars(import_module(module.name)).values():
+            if isinstance(each, Role) and found.setdefault(each.name, each) is not each:
+                raise ValueError(f"Two roles are called {each.name}.")
+    return found
 
 
 @dataclass(frozen=True)
@@ -128,7 +36,12 @@ class Source:
 
     topic: str
     type_name: str
-    role: Role
+    role: str
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is one of navmetrics' own topics."""
+        return any(each.startswith("navmetrics/") for each in roles()[self.role].topics)
 
 
 def resolve(name: str, namespace: str) -> str:
@@ -142,7 +55,7 @@ def select_sources(
     """Of the (topic, type) pairs that exist, those that tell about our robot."""
     existing = sorted(set(topics))
     present = {topic for topic, _ in existing}
-    wanted = _wanted(settings, namespace)
+    wanted = [(each.topic, each.role) for each in named_sources(settings, namespace)]
     if f"{namespace}/tf" not in present:
         wanted.append(("/tf", "tf"))
         if f"{namespace}/tf_static" not in present:
@@ -150,7 +63,7 @@ def select_sources(
     wanted.append((f"{namespace}/rosout", "rosout"))
     if find_robots(existing, replace(settings, namespace="")) == [namespace]:
         # A node in the root namespace scores the only robot, but speaks where it was started.
-        wanted += [(f"/{name}", role) for name, role in OWN_ROLES.items()]
+        wanted += [(each.topic, each.role) for each in named_sources(settings, "") if each.is_own]
     wanted += _discovered(existing, settings, namespace)
     types: dict[str, list[str]] = {}
     for topic, type_name in existing:
@@ -159,15 +72,32 @@ def select_sources(
         Source(topic, type_name, role)
         for topic, role in dict.fromkeys(wanted)
         for type_name in types.get(topic, ())
-        if reads(role, type_name)
+        if roles()[role].reader(type_name)
     ]
+
+
+def named_sources(settings: Settings, namespace: str) -> list[Source]:
+    """The topics that are known by name, each with its role's conventional type."""
+    named = list(_configured(settings, namespace))
+    named += [
+        (resolve(name, namespace), role) for role in _wanted(settings) for name in role.topics
+    ]
+    return [Source(topic, next(iter(role.readers)), role.name) for topic, role in named]
 
 
 def standard_sources(settings: Settings, namespace: str) -> list[Source]:
     """The sources whose type is fixed or conventional, so that one may subscribe to them early."""
-    wanted = _wanted(settings, namespace)
+    named = named_sources(settings, namespace)
+    return [each for each in named if roles()[each.role].subscribes_early]
+
+
+def usual_sources(settings: Settings, namespace: str) -> list[Source]:
+    """The usual ones of the topics that a search would take, if they existed. They have no type."""
     return [
-        Source(topic, _TYPES[role][0], role) for topic, role in wanted if role not in _FOUND_ONLY
+        Source(resolve(name, namespace), "", role.name)
+        for role in _wanted(settings)
+        for name in role.usual
+        if role.search and any(role.search(f"/{name}", each, settings) for each in role.readers)
     ]
 
 
@@ -183,137 +113,62 @@ def wrong_types(
     With `only_given`, settings that were left at their default are passed over.
     """
     existing = sorted(set(topics))
-    messages = []
-    for setting, topic, role in _configured(settings, namespace):
-        if only_given and getattr(settings, setting) == getattr(DEFAULTS, setting):
+    problems = []
+    for topic, role in _configured(settings, namespace):
+        if not role.checks_type or (only_given and is_default(settings, role.setting)):
             continue
         found = [type_name for name, type_name in existing if name == topic]
-        if found and not any(reads(role, each) for each in found):
-            messages.append(
-                f"{topic} is not read, because its type is {' and '.join(found)}. Set {setting} "
-                f"to a topic of one of these types: {', '.join(_TYPES[role])}."
+        if found and not any(map(role.reader, found)):
+            problems.append(
+                f"{topic} is not read, because its type is {' and '.join(found)}. Set "
+                f"{role.setting} to a topic of one of these types: {', '.join(role.readers)}."
             )
-    return messages
+    return problems
 
 
 def announcements(sources: Iterable[Source]) -> list[str]:
     """A sentence for each source that was found by a search, or that the user should see."""
-    return [f"{_ANNOUNCED[each.role]} {each.topic}." for each in sources if each.role in _ANNOUNCED]
+    starts = [(roles()[each.role].announcement, each.topic) for each in sources]
+    return [f"{start} {topic}." for start, topic in starts if start]
 
 
 def availability(source: Source, arrival: int) -> Available | None:
     """What the existence of this source says, if its silence has a meaning."""
-    what = _AVAILABLE.get(source.role)
+    what = roles()[source.role].available
     return Available(arrival, what) if what else None
 
 
 def unreadable(source: Source, arrival: int, *, on: bool = True) -> Signal:
     """Says that a source in a counted role cannot be read, or can be after all."""
-    kind: Any = f"unreadable_{_AVAILABLE[source.role]}"
+    kind: Any = f"unreadable_{roles()[source.role].available}"
     return Signal(arrival, kind, source.topic, on, held=True)
 
 
-def reads(role: Role, type_name: str) -> bool:
-    """Whether a topic of this type can serve in this role."""
-    return type_name in _TYPES[role] or (role == "contact" and contacts.may_be_switches(type_name))
+def _wanted(settings: Settings) -> list[Role]:
+    return [role for role in roles().values() if role.when(settings)]
 
 
-def _configured(settings: Settings, namespace: str) -> Iterator[tuple[str, str, Role]]:
-    """Each topic that a setting names: the setting, the absolute name and the role."""
-    roles: dict[str, Role] = {
-        "odom_topic": "odom",
-        "ground_truth_topic": "ground_truth",
-        "amcl_topic": "amcl_pose",
-        "map_topic": "map",
-        "plan_topic": "plan",
-        "goal_topic": "goal",
-        "collision_topics": "contact",
-        "scan_topic": "scan",
-        "teleop_topics": "teleop",
-        "estop_topic": "estop",
-    }
-    if settings.odom_topic == "tf":
-        del roles["odom_topic"]
-    if not settings.scan_collision_range > 0:
-        del roles["scan_topic"]
-    for setting, role in roles.items():
-        value = getattr(settings, setting)
+def _configured(settings: Settings, namespace: str) -> Iterator[tuple[str, Role]]:
+    """Each topic that a setting names, by its absolute name."""
+    for role in _wanted(settings):
+        value = getattr(settings, role.setting, ())
         for name in filter(None, dict.fromkeys([value] if isinstance(value, str) else value)):
-            yield setting, resolve(name, namespace), role
+            yield resolve(name, namespace), role
 
 
-def _wanted(settings: Settings, namespace: str) -> list[tuple[str, Role]]:
-    """The topics that are known by name."""
-    fixed: list[tuple[str, Role]] = [
-        ("tf", "tf"),
-        ("tf_static", "tf_static"),
-        ("/rosout", "rosout"),
-        ("initialpose", "initialpose"),
-        ("goal_update", "goal_update"),
-        ("behavior_tree_log", "tree"),
-        *OWN_ROLES.items(),
-    ]
-    if settings.robot_radius is None:
-        fixed.append(("global_costmap/published_footprint", "footprint"))
-    if settings.scan_check == "on" and settings.scan_topic:
-        fixed.append((settings.scan_topic, "laser"))
-    for action in _ACTIONS:
-        fixed.append((f"{action}/_action/status", "status"))
-        fixed.append((f"{action}/_action/feedback", "feedback"))
-        fixed.append((f"{action}/_action/send_goal/_service_event", "introspection"))
-    configured = [(topic, role) for _, topic, role in _configured(settings, namespace)]
-    return configured + [(resolve(name, namespace), role) for name, role in fixed]
-
-
-def _discovered(existing: Topics, settings: Settings, namespace: str) -> Iterator[tuple[str, Role]]:
+def _discovered(existing: Topics, settings: Settings, namespace: str) -> Iterator[tuple[str, str]]:
     """Our robot's topics that are known by their type, or by what their name is like."""
     own = own_topics(existing, settings, namespace)
-    named = {topic for _, topic, _ in _configured(settings, namespace)}
-    for topic, type_name in own:
-        role = _navigation_role(topic.removeprefix(namespace), type_name, settings)
-        if role and topic not in named:
-            yield topic, role
     sensors = own_sensors(own, settings, namespace)
-    for topic, type_name in sensors:
-        role = _sensor_role(topic.removeprefix(namespace), type_name, settings)
-        if role and topic not in named:
-            yield topic, role
-    lasers = [topic for topic, type_name in sensors if type_name == LASER_SCAN]
-    if lasers and settings.scan_topic == DEFAULTS.scan_topic:
-        usual = resolve(settings.scan_topic, namespace)
-        laser = usual if usual in lasers else min(lasers, key=names.laser_rank)
-        if settings.scan_check == "on":
-            yield laser, "laser"
-        if settings.scan_collision_range > 0:
-            yield laser, "scan"
-
-
-def _navigation_role(name: str, type_name: str, settings: Settings) -> Role | None:
-    """`name` is the topic without the robot's namespace. A setting that is given ends a search."""
-    if type_name == ODOMETRY and settings.odom_topic == DEFAULTS.odom_topic:
-        return "odom" if names.is_odometry_name(name) else None
-    if name == "/move_base/status":
-        return "status"
-    if name == "/move_base/goal":
-        return "goal"
-    if name == "/move_base_simple/goal" and settings.goal_topic == DEFAULTS.goal_topic:
-        return "goal"
-    if _MOVE_BASE_PLAN.fullmatch(name) and settings.plan_topic == DEFAULTS.plan_topic:
-        return "plan"
-    if name == "/move_base/global_costmap/footprint" and settings.robot_radius is None:
-        return "footprint"
-    if type_name in _TYPES["filter_info"]:
-        return "filter_info"
-    return "mask" if type_name in _TYPES["mask"] and names.is_mask_name(name) else None
-
-
-def _sensor_role(name: str, type_name: str, settings: Settings) -> Role | None:
-    if type_name in _TYPES["collision_monitor"]:
-        return "collision_monitor"
-    if type_name in _TYPES["teleop"]:
-        is_searched = settings.teleop_topics == DEFAULTS.teleop_topics
-        return "teleop" if is_searched and names.is_teleop_name(name) else None
-    if any(settings.collision_topics):
-        return None
-    is_named = names.is_contact_name if type_name in contacts.BY_NAME else names.is_bumper_name
-    return "contact" if type_name in contacts.BY_TYPE or is_named(name) else None
+    named = {topic for topic, _ in _configured(settings, namespace)}
+    for role in _wanted(settings):
+        names = [
+            name
+            for topic, type_name in (sensors if role.is_sensor else own)
+            if role.search
+            and role.reader(type_name)
+            and role.search(name := topic.removeprefix(namespace), type_name, settings)
+        ]
+        for name in sorted(names, key=role.rank)[:1] if role.rank else names:
+            if namespace + name not in named:
+                yield namespace + name, role.name

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from navmetrics_ros.messages.reader import MessageReader
+from navmetrics_ros.messages.role import Role
 from navmetrics_ros.messages.wire import BadMessageError
 from navmetrics_ros.scoring.observations import Available, Recovery
 
@@ -49,3 +50,6 @@ class TreeLogReader(MessageReader):
                 names.append(name)
         cursor.finish()
         return names
+
+
+TREE = Role("tree", {"nav2_msgs/msg/BehaviorTreeLog": TreeLogReader}, topics=("behavior_tree_log",))

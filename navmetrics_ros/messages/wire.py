@@ -113,3 +113,16 @@ def planar_pose(
     if not (qx or qy or qz or qw):
         return x, y, None
     return x, y, math.atan2(2 * (qw * qz + qx * qy), qw * qw + qx * qx - qy * qy - qz * qz)
+
+
+def read_goal_pose(cursor: Cursor, *, has_rotation: bool = True) -> tuple[Pose, float]:
+    """A Pose, or without rotation a Point, and its height."""
+    x, y, z, *quaternion = cursor.numbers("d", 7 if has_rotation else 3)
+    return planar_pose(x, y, *quaternion), checked_height(z)
+
+
+def checked_height(z: float) -> float:
+    """A goal's z, if it is a number."""
+    if not abs(z) < MAX_COORDINATE:
+        raise BadMessageError("a pose in it is not finite")
+    return z

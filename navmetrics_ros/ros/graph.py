@@ -10,7 +10,8 @@ from rclpy.qos import QoSProfile
 
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.robots import find_robots, is_sign
-from navmetrics_ros.messages.topics import LASER_SCAN, Source, select_sources
+from navmetrics_ros.messages.scans import LASER_SCAN
+from navmetrics_ros.messages.topics import Source, select_sources
 
 _NAV2 = ("controller_server", "behavior_server", "velocity_smoother", "collision_monitor")
 """What these publish is no person's command, whatever the topic is called."""

@@ -12,11 +12,10 @@ from rclpy.qos import QoSProfile
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.topics import (
-    COUNTED_ROLES,
-    OWN_ROLES,
     Source,
     announcements,
     availability,
+    roles,
     standard_sources,
     unreadable,
     wrong_types,
@@ -31,10 +30,6 @@ from navmetrics_ros.scoring.observations import Observation
 from navmetrics_ros.scoring.tracking.series import SECOND
 
 _LOG = logging.getLogger(__name__)
-_BORDERS = {"status", "goal", "trial_goal", "command"}
-"""These may start or end an episode."""
-_URGENT = {*_BORDERS, "map", "mask"}
-"""A map is too large to keep waiting."""
 _POSES = {"odom", "tf", "ground_truth"}
 _KEPT_BORDERS = 32
 _DISCOVERY = 2 * SECOND
@@ -87,14 +82,14 @@ class Intake:
         for queue in self._queues.values():
             before = queue.count
             load = max(load, queue.drain(self.clock, after=self.until))
-            self.is_urgent |= queue.count > before and queue.sources[0].role in _URGENT
+            self.is_urgent |= queue.count > before and (queue.role.is_border or queue.is_map)
         self.until = now
         return load
 
     def decode(self) -> list[Observation]:
         """The observations in what has been drained since the last call."""
         for queue in self._queues.values():
-            if queue.sources[0].role in _BORDERS:
+            if queue.role.is_border:
                 self._borders += queue.passages
         for queue in self._queues.values():
             self._decode(queue)
@@ -106,9 +101,9 @@ class Intake:
         node = self._node
         if not self._is_located:
             self._locate()
-        roles = {source.role for source in self.published}
-        if self._parameters and "status" in roles:
-            has_footprint = "footprint" in roles
+        heard = {source.role for source in self.published}
+        if self._parameters and "status" in heard:
+            has_footprint = "footprint" in heard
             self._parameters.poll(self.settings.namespace, self.until, has_footprint=has_footprint)
         topics = node.get_topic_names_and_types()
         watched = [
@@ -147,7 +142,7 @@ class Intake:
     def _move_to(self, namespace: str) -> None:
         self._say(logging.INFO, f"The robot is {namespace}.")
         self.settings = replace(self.settings, namespace=namespace)
-        own = [source for source in self._standard if source.role in OWN_ROLES.values()]
+        own = [source for source in self._standard if source.is_own]
         self._standard = own + standard_sources(self.settings, namespace)
         # The log is read anew, for what its publishers have kept of this robot's navigator.
         for topic in set(self._queues) - {source.topic for source in own}:
@@ -171,7 +166,7 @@ class Intake:
                 if offered:
                     package = source.type_name.split("/")[0]
                     self._say(logging.WARNING, f"{source.topic} is not read: install {package}.")
-                    if source.role in COUNTED_ROLES:
+                    if roles()[source.role].is_counted:
                         self._events.append(unreadable(source, self.until + 1))
                 return
         elif source not in queue.sources:
@@ -188,7 +183,7 @@ class Intake:
         queue.close()
 
     def _decode(self, queue: TopicQueue) -> None:
-        if raw := queue.take(self._borders if queue.sources[0].role in _POSES else ()):
+        if raw := queue.take(self._borders if queue.role.name in _POSES else ()):
             for source in queue.sources:
                 self._events += self._decoder.decode(source, raw)
 

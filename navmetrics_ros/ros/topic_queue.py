@@ -8,8 +8,9 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from navmetrics_ros.messages.grids import OCCUPANCY_GRID
 from navmetrics_ros.messages.raw import Channel, RawMessages
-from navmetrics_ros.messages.topics import Source
+from navmetrics_ros.messages.topics import Source, roles
 from navmetrics_ros.ros.clock import ArrivalClock
 from navmetrics_ros.ros.message_types import message_class
 from navmetrics_ros.ros.overtaking import Passage, ahead_of_overtakers
@@ -27,6 +28,9 @@ class TopicQueue:
     def __init__(self, node: Node, source: Source, offered: Collection[QoSProfile]) -> None:
         self.sources = [source]
         """The roles in which the topic is read."""
+        self.role = roles()[source.role]
+        self.is_map = OCCUPANCY_GRID in self.role.readers
+        """A map is too large to keep waiting, and only the newest matters."""
         self.channel = Channel(source.topic, source.type_name)
         self.count = 0
         self._node, self._class = node, message_class(source.type_name)
@@ -45,7 +49,7 @@ class TopicQueue:
 
     def adapt(self, offered: Collection[QoSProfile]) -> None:
         """Subscribe anew if the publishers call for another QoS."""
-        wanted, now = qos_for(self.sources[0].role, offered), self._current.qos
+        wanted, now = qos_for(self.role.name, offered), self._current.qos
         if offered and (wanted.reliability, wanted.durability) != (now.reliability, now.durability):
             if self._outgoing is None:
                 self._outgoing = self._current
@@ -60,7 +64,7 @@ class TopicQueue:
         system clock have jumped or a sender's be wrong.
         """
         if self._outgoing is None:
-            drained = self._current.drain(without_past=self.sources[0].role == "status")
+            drained = self._current.drain(without_past=self.role.name == "status")
         else:
             drained = self._change_over(self._outgoing)
         messages, sent, times = drained
@@ -76,10 +80,7 @@ class TopicQueue:
         self._arrivals += arrivals
         self._least_delay = min(self._least_delay, arrivals[-1] - sent[-1])
         self._newest, self.count = arrivals[-1], self.count + len(messages)
-        if self.sources[0].role in (
-            "map",
-            "mask",
-        ):  # Only the newest matters: no hurry.
+        if self.is_map:
             return 0.0
         easy = min(
             _EASY_MESSAGES, self._current.qos.depth / 4, _EASY_BYTES / (len(messages[-1]) + 1)

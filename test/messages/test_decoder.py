@@ -9,8 +9,8 @@ import pytest
 
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.messages.decoder import MAX_MESSAGE_BYTES, Decoder
-from navmetrics_ros.messages.topics import COUNTED_ROLES, Source
+from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.messages.topics import Source, roles
 from navmetrics_ros.scoring.observations import Plan, Poses
 from navmetrics_ros.sources.bags.types import Deserializer
 from support import messages as m
@@ -58,7 +58,7 @@ def test_every_truncation_is_dropped_and_the_next_message_is_read(role, message,
     broken = [(type_name, data[:size]) for size in range(len(data))]
     found, dropped = m.decode(role, [*broken, message], scan_collision_range=0.2)
     faults = [each for each in found if getattr(each, "kind", "").startswith("unreadable")]
-    assert [each.on for each in faults] == ([True, False] if role in COUNTED_ROLES else [])
+    assert [each.on for each in faults] == ([True, False] if roles()[role].is_counted else [])
     (only,) = (each for each in found if each not in faults)
     arrivals = list(only.arrivals) if hasattr(only, "arrivals") else [only.arrival]
     assert set(arrivals) == {len(broken) * 10**9}
@@ -104,7 +104,7 @@ def test_messages_may_lie_anywhere_in_the_buffer(role, message):
 
 
 def test_an_oversized_message_is_dropped(caplog):
-    huge = ("std_msgs/msg/String", bytes(MAX_MESSAGE_BYTES + 1))
+    huge = ("std_msgs/msg/String", bytes(roles()["command"].max_bytes + 1))
     found, dropped = m.decode("command", [huge, m.string('{"name": "takeover"}')])
     assert ([each.name for each in found], dropped) == (["takeover"], 1)
     assert "over 16 MiB" in caplog.text

@@ -9,11 +9,11 @@ from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import DEFAULTS, Settings
 from navmetrics_ros.messages.poses import ODOMETRY
 from navmetrics_ros.messages.robots import find_robots, namespaced_robots
+from navmetrics_ros.messages.scans import LASER_SCAN
 from navmetrics_ros.messages.topics import (
-    LASER_SCAN,
     Source,
-    reads,
     resolve,
+    roles,
     select_sources,
     wrong_types,
 )
@@ -130,7 +130,7 @@ def other_robots(recording: Recording, settings: Settings) -> str:
 def possible_goal_topics(recording: Recording, sources: list[Source]) -> list[str]:
     """The topics that are not read, and that `goal_topic` could name."""
     read = {source.topic for source in sources}
-    return [t for t, kind in _filled(recording) if reads("goal", kind) and t not in read]
+    return [t for t, kind in _filled(recording) if roles()["goal"].reader(kind) and t not in read]
 
 
 def _filled(recording: Recording) -> list[tuple[str, str]]:
