@@ -98,6 +98,8 @@ class Flag(Enum):
     )
     goal_conflict = ("Two sources disagree about the goal. The better source is used.", (), (NE, L))
     goal_moved = "goal_update moved the goal. NE and l are to where it was last."
+    several_goals = "Any of several goals would do. The one on record is the nearest to the end."
+    no_geodesic = "The preset judges by a geodesic, which takes a map or a scene. It had neither."
     nothing_to_do = "It began inside the radius and drove nowhere, so it is in no mean."
     route_unfinished = (
         "Nav2 did not finish a route through poses, which is a failure wherever it stops."
