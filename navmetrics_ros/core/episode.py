@@ -98,6 +98,9 @@ class Episode:
     avoidance_events: int | None = None
     sensor_faults: int | None = None
     jumps: int = 0
+    steps: int | None = None
+    reference_steps: int | None = None
+    """The numbers of points in a trajectory that was given as such, and in its reference."""
 
     success_radius: float = 0.2
     robot_radius: float = 0.22
