@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from mcap.reader import make_reader
@@ -142,7 +143,8 @@ def test_one_split_alone_names_what_it_lacks(tmp_path):
 def test_every_way_of_saving_gives_the_same_episodes(tmp_path, options):
     run = Scenario().navigate(1, 2, 0).say("/other", ("acme/msg/Thing", b"?")).navigate(2, 2, 2)
     run.say("/odom", (m.odometry(0, 0, 0)[0], b"\0\1\0\0broken"))
-    assert evaluate(run.write(tmp_path / "bag", **options)) == run.score()
+    episodes = evaluate(run.write(tmp_path / "bag", **options))
+    assert [replace(each, recording=None) for each in episodes] == run.score()
 
 
 def test_a_hole_in_a_recording_marks_the_episode_that_it_falls_in(tmp_path):

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -110,7 +111,7 @@ class Scenario:
     def score(self, *others, empty_topics=(), **settings):
         with tempfile.TemporaryDirectory() as folder:
             bag = self.write(Path(folder, "bag"), *others, empty_topics=empty_topics)
-            return evaluate(bag, **settings)
+            return [replace(each, recording=None) for each in evaluate(bag, **settings)]
 
     def only(self, **settings):
         (episode,) = self.score(**settings)

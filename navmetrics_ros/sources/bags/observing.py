@@ -89,7 +89,13 @@ class RecordedRun:
         has_gap = Flag.odometry_gap.name in flags and self._recording.damaged
         if has_gap or self._recording.lacks(trip.start_arrival, trip.end_arrival):
             flags = (*flags, Flag.recording_damaged.name)
-        episode = replace(trip.episode, source=self._recording.name, flags=flags)
+        episode = replace(
+            trip.episode,
+            source=self._recording.name,
+            recording=str(self._recording.path.resolve()),
+            recording_offset_s=self._recording.offset_s(trip.start_arrival),
+            flags=flags,
+        )
         return replace(trip, episode=episode)
 
     def why_nothing(self, *, uses_status: bool) -> str:

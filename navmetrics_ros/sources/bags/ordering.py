@@ -36,8 +36,8 @@ class _Part:
 
 def in_playing_order(
     pieces: Sequence[Piece], load: Load, *, batch_bytes: int
-) -> Iterator[tuple[Block, float]]:
-    """Blocks whose times are arrivals, each with the fraction of the work done.
+) -> Iterator[tuple[Block, int, float]]:
+    """Blocks whose times are arrivals, each with its pass's shift and the fraction done.
 
     `load(i)` gives the wanted messages of `pieces[i]`.
     """
@@ -88,7 +88,7 @@ def _parts_by_time(count: int, load: Load) -> Iterator[_Part]:
         yield _Part(piece, block.take(slice(start, stop)), floor_ns, done / len(visits))
 
 
-def _merged(parts: Iterator[_Part], batch_bytes: int) -> Iterator[tuple[Block, float]]:
+def _merged(parts: Iterator[_Part], batch_bytes: int) -> Iterator[tuple[Block, int, float]]:
     clock = _ArrivalClock()
     waiting: dict[int, Block] = {}
     new_bytes = 0
@@ -99,7 +99,7 @@ def _merged(parts: Iterator[_Part], batch_bytes: int) -> Iterator[tuple[Block, f
         if new_bytes >= batch_bytes or part.floor_ns == _END_OF_PASS:
             new_bytes = 0
             if due := _take_before(waiting, part.floor_ns):
-                yield clock.stamp(_sorted(due)), part.progress
+                yield *clock.stamp(_sorted(due)), part.progress
         if part.floor_ns == _END_OF_PASS:
             clock.start_pass()
 
@@ -136,7 +136,7 @@ class _ArrivalClock:
     def start_pass(self) -> None:
         self._shift_ns = None
 
-    def stamp(self, block: Block) -> Block:
+    def stamp(self, block: Block) -> tuple[Block, int]:
         """Each arrival is max(log time + the pass's shift, the previous arrival + 1 ns)."""
         first_ns = int(block.times_ns[0])
         next_ns = first_ns if self._last_ns is None else self._last_ns + 1
@@ -144,4 +144,4 @@ class _ArrivalClock:
             self._shift_ns = next_ns - first_ns
         arrivals = rising(block.times_ns + self._shift_ns, earliest=next_ns)
         self._last_ns = int(arrivals[-1])
-        return replace(block, times_ns=arrivals)
+        return replace(block, times_ns=arrivals), self._shift_ns

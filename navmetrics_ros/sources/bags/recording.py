@@ -78,8 +78,11 @@ class Recording:
         self._storages = storages
         self._faults = [f"{name} is missing" for name in file_set.missing]
         self._warned = False
+        self._shifts: dict[int, int] = {}
+        """By a pass's first arrival, what was added to its log times."""
         self._cleanup = ExitStack()
         self._refuse_if_empty()
+        self._earliest_ns = min(piece.earliest_ns for each in storages for piece in each.pieces)
         self._table = ChannelTable(path, storages)
         self.channels: dict[Channel, int | None] = self._table.counts
         """Every channel, with its number of messages where that is known."""
@@ -111,10 +114,18 @@ class Recording:
         """Whether anything was found missing. Some damage shows only once it has been read."""
         return bool(self._damage())
 
-    def lacks(self, first_ns: int, last_ns: int) -> bool:
-        """Whether messages are known to be missing between two log times."""
+    def lacks(self, first: int, last: int) -> bool:
+        """Whether messages are known to be missing between two arrivals."""
+        first_ns = self._log_time(first)
         lost = (stretch for storage in self._storages for stretch in storage.lost_ns)
-        return any(earliest <= last_ns and first_ns <= latest for earliest, latest in lost)
+        return any(start <= first_ns + last - first and first_ns <= end for start, end in lost)
+
+    def offset_s(self, arrival: int) -> float:
+        """From the earliest log time on any topic to this arrival's, as rosbag2's player counts.
+
+        It is rounded down to the millisecond, so that the message itself is played.
+        """
+        return max(self._log_time(arrival) - self._earliest_ns, 0) // 10**6 / 1000
 
     def batches(
         self, topics: Collection[str], *, batch_bytes: int = BATCH_BYTES
@@ -133,10 +144,20 @@ class Recording:
             lambda index: self._load(*sources[index]),
             batch_bytes=batch_bytes,
         )
-        for block, progress in ordered:
+        self._shifts = {}
+        for block, shift_ns, progress in ordered:
+            if shift_ns != next(reversed(self._shifts.values()), None):
+                self._shifts[int(block.times_ns[0])] = shift_ns
             for plain in self._unpacked(block, batch_bytes):
                 yield Batch(self._by_channel(plain), int(plain.times_ns[-1]), progress)
         self._warn_of_damage()
+
+    def _log_time(self, arrival: int) -> int:
+        """Of an arrival that has been read."""
+        shifts = (
+            shift_ns for first, shift_ns in reversed(self._shifts.items()) if first <= arrival
+        )
+        return arrival - next(shifts, 0)
 
     def _load(self, piece: Piece, numbers: dict[int, int]) -> Block:
         """A piece's messages, with the file's channel ids replaced by the recording's."""
