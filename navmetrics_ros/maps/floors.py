@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from navmetrics_ros.maps.surface import Surface
 
 _CHOICES = 16
+_LEAST_SHARE = 0.05
 _FINEST_M = 0.05
 _MOST_CELLS = 2000
 
@@ -62,10 +63,12 @@ def floors_of(surface: Surface) -> list[Floor]:
     heights = surface.ground.heights(triangles, surface.inside(triangles, centres))
     cells = rows * width + columns
     order = np.lexsort([heights, cells])
-    cells, heights = cells[order], heights[order]
-    levels = np.searchsorted(
-        cuts_between(cells, heights, surface.height_m / 4), heights, side="right"
-    )
+    cells, heights, islands = cells[order], heights[order], surface.islands[triangles[order]]
+    # The top of a shed or a tree makes no floor, or it would cut the hill below it into rings.
+    sizes = np.bincount(islands)
+    large = sizes[islands] >= sizes.max() * _LEAST_SHARE
+    cuts = cuts_between(cells[large], heights[large], surface.height_m / 4)
+    levels = np.searchsorted(cuts, heights, side="right")
     floors = []
     for level in np.flatnonzero(np.bincount(levels)):
         here = levels == level

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.goals import nearest
-from navmetrics_ros.maps.grid import OCCUPIED, UNKNOWN, Grid
+from navmetrics_ros.maps.grid import MAX_MAP_CELLS, OCCUPIED, UNKNOWN, Grid
 from navmetrics_ros.maps.limits import SearchLimitError
 from navmetrics_ros.maps.raster import outline
 from navmetrics_ros.maps.route import MAX_ENDPOINT_MOVE_M, Route
@@ -66,7 +66,7 @@ class Geodesic:
         Raises SearchLimitError on a map too intricate for the limits in `maps.limits`.
         """
         first, goals = self._on_map(start), self._on_map(goal)
-        if np.isnan(first).any():
+        if math.isnan(first[0, 0]) or not self.grid.cells.size:
             return None
         with self._lock:
             route = self._route(first, goals, through_unknown=False)
@@ -80,9 +80,10 @@ class Geodesic:
 
     def connects(self, start: Sequence[float], goal: Sequence[float]) -> bool:
         """Whether known free cells join the two, with neither end moved. It needs no search."""
-        ends = np.concatenate([self._on_map(start), self._on_map(goal)])
+        ends = self._on_map([start[:2], goal[:2]])
         with self._lock:
-            return not np.isnan(ends).any() and self.space().connects(*ends)
+            is_on_map = bool(self.grid.cells.size) and not np.isnan(ends).any()
+            return is_on_map and self.space().connects(*ends)
 
     def clearance(self, points: ArrayLike) -> Floats:
         """Metres from each of n x 2 positions to the nearest occupied cell's centre.
@@ -132,11 +133,11 @@ class Geodesic:
         """n x 2 places in cells, NaN off the map. One that just misses a grid line is put on it."""
         rows = np.atleast_2d(positions)
         places = self.grid.to_cells(rows[:, :2] if rows.size else np.empty((0, 2)))
-        places[np.isinf(places)] = np.nan
-        lines = places.round()
-        places = np.where(np.abs(places - lines) < 1e-7, lines, places)
-        inside = (places >= 0) & (places <= self.grid.cells.shape[::-1])
-        places[~(inside[:, 0] & inside[:, 1] & bool(self.grid.cells.size))] = np.nan
+        places[abs(places) > MAX_MAP_CELLS] = np.nan
+        lines = np.rint(places)
+        np.copyto(places, lines, where=abs(places - lines) < 1e-7)
+        (xs, ys), (depth, width) = places.T, self.grid.cells.shape
+        places[~((np.minimum(xs, ys) >= 0) & (xs <= width) & (ys <= depth))] = np.nan
         return places
 
     def _route(self, start: Floats, goals: Floats, *, through_unknown: bool) -> Route | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.wording import printable
 from navmetrics_ros.maps.limits import MAX_SCENE_TRIANGLES
+from navmetrics_ros.maps.polygons import without_folded_fans
 
 _Part = tuple[Floats, Ints]
 """Vertices in the scene's axes, and triangles."""
@@ -37,8 +39,10 @@ def read_mesh(file: Path) -> tuple[Floats, Ints, str]:
             vertices.append(points[used])
             faces.append((np.cumsum(used) + (count - 1))[corners])
             count += len(vertices[-1])
-    except NavmetricsError:
+    except (NavmetricsError, PermissionError, MemoryError):
         raise
+    except ImportError as error:  # trimesh took a binary file of the wrong size for text.
+        raise NavmetricsError("It is cut short or damaged. Export it again.") from error
     except Exception as error:  # The libraries raise whatever their parsers happen to meet.
         reason = " ".join(printable(str(error)).split())[:200]
         raise NavmetricsError(
@@ -48,22 +52,27 @@ def read_mesh(file: Path) -> tuple[Floats, Ints, str]:
         raise NavmetricsError("It has no triangles. Give a mesh, not a point cloud or splats.")
     if not all(np.isfinite(points).all() for points in vertices):
         raise NavmetricsError("Some of its vertices are NaN or infinite. Export it again.")
-    return np.concatenate(vertices), np.concatenate(faces), up
+    joined = np.concatenate(vertices)
+    return joined, without_folded_fans(joined, np.concatenate(faces)), up
 
 
 def _library(module: str, package: str) -> Any:
     try:
         return import_module(module)
-    except ImportError as error:
+    except (ImportError, TypeError) as error:
         command = f"pip install {package}"
         if sys.prefix == sys.base_prefix:
-            command = f"PIP_BREAK_SYSTEM_PACKAGES=1 pip install --user {package}"
-        raise NavmetricsError(f"It needs {package}: {command}") from error
+            command = f"PIP_BREAK_SYSTEM_PACKAGES=1 pip install {package} --user"
+        raise NavmetricsError(f"This format needs a library: {command}") from error
 
 
 def _read_with_trimesh(file: Path) -> tuple[Iterable[_Part], str]:
-    trimesh = _library("trimesh", "trimesh")
-    scene = trimesh.load(str(file), force="scene", process=False, skip_materials=True)
+    # trimesh 5 installs beside Ubuntu 22.04's numpy, but raises a TypeError on import.
+    trimesh = _library("trimesh", '"trimesh<5"' if sys.version_info < (3, 11) else "trimesh")
+    kind = file.suffix.lower()[1:]
+    # Left to itself, trimesh loses the first vertex behind a byte order mark.
+    source = StringIO(file.read_text("utf-8-sig", "replace")) if kind == "obj" else str(file)
+    scene = trimesh.load(source, kind, force="scene", process=False, skip_materials=True)
 
     def parts() -> Iterator[_Part]:
         for node in sorted(scene.graph.nodes_geometry, key=lambda node: scene.graph[node][1]):
@@ -72,7 +81,7 @@ def _read_with_trimesh(file: Path) -> tuple[Iterable[_Part], str]:
             if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces):
                 yield trimesh.transform_points(mesh.vertices, matrix), np.asarray(mesh.faces)
 
-    return parts(), "y" if file.suffix.lower() in (".glb", ".gltf") else "z"
+    return parts(), "y" if kind in ("glb", "gltf") else "z"
 
 
 def _read_usd(file: Path) -> tuple[Iterable[_Part], str]:

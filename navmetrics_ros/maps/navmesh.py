@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.buckets import spans
-from navmetrics_ros.maps.half_edges import twins_of
+from navmetrics_ros.maps.half_edges import WALL
 from navmetrics_ros.maps.scene import TO_PLAN
 from navmetrics_ros.maps.surface import Surface
 
@@ -30,6 +30,7 @@ _POLYGON = np.dtype(
 )
 _DETAIL = np.dtype([("first", "<u4"), ("triangle", "<u4"), ("count", "u1"), ("rest", "u1", 3)])
 _WALKABLE, _DISABLED = 1, 4
+_TILE_BORDER = 0x8000
 _TALLEST_ROBOT_M = 10.0
 _Detail = tuple[Ints, Floats]
 """The points that refine the heights of polygons, each with its polygon."""
@@ -135,11 +136,31 @@ def _surface(
     lows, highs = np.zeros((2, len(table)))
     np.minimum.at(lows, owners, above)
     np.maximum.at(highs, owners, above)
-    vertices, corners = vertices[kept], corners[kept]
+    corners = corners[kept]
     return Surface(
         corners[..., :2].reshape(-1, 2),
-        twins_of(vertices.ravel(), vertices[:, [1, 2, 0]].ravel()),
+        _twins(vertices, polygons, table["neighbours"][polygons, sides], kept),
         Planes(corners, (highs - lows)[polygons[kept]]),
         radius_m=radius_m,
         height_m=height_m,
     )
+
+
+def _twins(vertices: Ints, polygons: Ints, neighbours: NDArray[np.uint16], kept: Mask) -> Ints:
+    """Of the kept triangles. Each has a polygon's side as its first half-edge, and then spokes."""
+    counts = np.bincount(polygons)
+    firsts, own = np.cumsum(counts) - counts, np.arange(len(polygons))
+    twins = np.full((len(own), 3), WALL)
+    after = firsts[polygons] + (own - firsts[polygons] + 1) % counts[polygons]
+    twins[:, 1], twins[after, 2] = 3 * after + 2, 3 * own + 1
+    joined = np.flatnonzero((neighbours > 0) & (neighbours < _TILE_BORDER))
+    beyond = neighbours[joined].astype(np.int64) - 1
+    rows, others = spans(firsts[beyond], counts[beyond])
+    same = (vertices[joined[rows], :2] == vertices[others, 1::-1]).all(axis=1)
+    twins[joined[rows[same]], 0] = 3 * others[same]
+    if (twins[joined, 0] == WALL).any():
+        raise ValueError("neighbours share no edge")
+    flat, is_kept = twins.ravel(), np.repeat(kept, 3)
+    is_pair = (flat != WALL) & is_kept[flat] & (flat[flat] == np.arange(len(flat)))
+    renumbered: Ints = np.where(is_pair, np.cumsum(is_kept)[flat] - 1, WALL)[is_kept]
+    return renumbered

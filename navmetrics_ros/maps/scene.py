@@ -43,7 +43,7 @@ class Scene:
     """
 
     def __init__(self, surface: Surface, *, up: str, digest: str, name: str) -> None:
-        self._surface = surface
+        self.surface = surface
         self.up = up
         """The upward axis, such as "z" or "-y"."""
         self.id = digest
@@ -66,13 +66,13 @@ class Scene:
         origin, goals = self.to_plan(start), self.to_plan(goal)
         if len(origin) != 1:
             raise NavmetricsError(f"The start has {len(origin)} points. Give one.")
-        first = self._surface.place(np.nan_to_num(origin, nan=_FAR_M))
+        first = self.surface.place(np.nan_to_num(origin, nan=_FAR_M))
         if first.triangles[0] < 0:
             raise self._off_surface(start)
 
         def search(numbers: Ints) -> tuple[float, Route] | None:
-            places = self._surface.place(goals.take(numbers, axis=0))
-            found = self._surface.path(first, places)
+            places = self.surface.place(goals.take(numbers, axis=0))
+            found = self.surface.path(first, places)
             if not found:
                 return None
             row, plan_m, points = found
@@ -109,20 +109,20 @@ class Scene:
     @cached_property
     def floors(self) -> list[Floor]:
         """The floors from the lowest up, each as a grid seen from above."""
-        return floors_of(self._surface)
+        return floors_of(self.surface)
 
     def floor_of(self, points: ArrayLike) -> Ints:
         """For each point, the index in `floors` of the floor that it stands on or is nearest."""
         plan = np.nan_to_num(self.to_plan(points), nan=_FAR_M)
-        triangles, spots, _ = self._surface.place(plan)
+        triangles, spots, _ = self.surface.place(plan)
         heights, on = plan[:, 2:], triangles >= 0
-        heights[on, 0] = self._surface.ground.heights(triangles[on], spots[on])
+        heights[on, 0] = self.surface.ground.heights(triangles[on], spots[on])
         lows, highs = np.array([(floor.low_m, floor.high_m) for floor in self.floors]).T
         indices: Ints = np.maximum(lows - heights, heights - highs).argmin(axis=1)
         return indices
 
     def _only_heights(self, plan: Floats) -> Floats:
-        lows, highs = self._surface.height_ranges(plan)
+        lows, highs = self.surface.height_ranges(plan)
         if (several := np.flatnonzero(highs - lows > _SAME_FLOOR_M)).size:
             raise NavmetricsError(
                 f"A point has no height, and {self.name} has surfaces at {lows[several[0]]:.1f} m "
@@ -132,7 +132,7 @@ class Scene:
 
     def _off_surface(self, start: ArrayLike) -> OffSurfaceError:
         place = ", ".join(f"{value:g}" for value in np.ravel(start))
-        corners = self._surface.corners
+        corners = self.surface.corners
         width_m, depth_m = corners.max(axis=(0, 1)) - corners.min(axis=(0, 1))
         return OffSurfaceError(
             f"The start ({place}) is on no walkable surface of {self.name}, which is "

@@ -62,7 +62,8 @@ class Surface:
         joined, self._borders = np.flatnonzero(twins != WALL), np.flatnonzero(twins == WALL)
         # Numbering the vertices by the triangles round them keeps the two sides of a pinch apart.
         vertices = _components(len(twins), joined, following(twins[joined]))
-        self._islands = _components(len(twins) // 3, joined // 3, twins[joined] // 3)
+        self.islands = _components(len(twins) // 3, joined // 3, twins[joined] // 3)
+        """For each triangle, a number that it shares with all that can be reached from it."""
         self._centres = starts.reshape(-1, 3, 2).mean(axis=1)
         self._starts = starts
         kinds, self.walls = _corners(starts, vertices, self._borders)
@@ -146,7 +147,7 @@ class Surface:
         """The goal that is nearest in plan, that length with the goal's move, and the path."""
         first = int(start.triangles[0])
         numbers = np.flatnonzero(
-            (goals.triangles >= 0) & (self._islands[goals.triangles] == self._islands[first])
+            (goals.triangles >= 0) & (self.islands[goals.triangles] == self.islands[first])
         )
         if not len(numbers):
             return None

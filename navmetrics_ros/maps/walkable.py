@@ -80,13 +80,14 @@ class Samples:
 def sample(vertices: Floats, faces: Ints, robot: Robot) -> Samples:
     """`vertices` has plan x, plan y and height, and each belongs to a face."""
     low, size = vertices.min(axis=0), np.ptp(vertices, axis=0)
-    if (size[:2] / CELL_M + 8).prod() > MAX_SCENE_CELLS or size[2] > MAX_SCENE_HEIGHT_M:
+    columns, rows = (size[:2] / CELL_M + 8).tolist()
+    if columns * rows > MAX_SCENE_CELLS or size[2] > MAX_SCENE_HEIGHT_M:
         raise _too_large(
             size,
             f"{MAX_SCENE_CELLS * CELL_M**2:,.0f} square metres, {MAX_SCENE_HEIGHT_M:,} m high",
         )
     origin = (np.floor(low[:2] / CELL_M) - 3) * CELL_M
-    width, span = int(size[0] / CELL_M) + 8, size[2] + 4 * robot.robot_height
+    width, span = int(columns), size[2] + 4 * robot.robot_height
     base = low[2] - 2 * robot.robot_height
     lattice = np.vstack([((vertices[:, :2] - origin) / CELL_M - 0.5).T, vertices[:, 2] - base])
     keys, gradients, walls = _rasterise(lattice, faces, robot, width, span, size)
@@ -101,13 +102,14 @@ def sample(vertices: Floats, faces: Ints, robot: Robot) -> Samples:
     cells = (keys / span).astype(np.int64)
     heights = keys - cells * span + base
     links = _without(_too_steep(heights, gradients, links, robot), links)
-    free = ~_near_an_edge(links, robot.robot_radius / CELL_M)
+    # A free cell reaches half its width nearer to an edge than its centre is.
+    free = ~_near_an_edge(links, robot.robot_radius / CELL_M - 0.5)
     return Samples(origin, width, cells, heights, links, free)
 
 
 def _too_large(size: Floats, limit: str) -> NavmetricsError:
     return NavmetricsError(
-        f"It measures {size[0]:,.0f} by {size[1]:,.0f} and is {size[2]:,.0f} high; the limit is "
+        f"It measures {size[0]:.5g} by {size[1]:.5g} and is {size[2]:.5g} high; the limit is "
         f"{limit}. If it is in centimetres or millimetres, scale it to metres. Otherwise crop it."
     )
 

@@ -54,6 +54,40 @@ def test_formats(trimesh, tmp_path, name, up):
     assert (scene.up, scene.length(*UPSTAIRS)) == ("y", UPSTAIRS_M)
 
 
+def test_an_obj_saved_on_windows(trimesh, tmp_path):
+    text = b"\xef\xbb\xbf" + BUILDING.read_bytes().replace(b"\n", b"\r\n") + b"# caf\xe9"
+    (tmp_path / "a.obj").write_bytes(text)
+    assert load_scene(tmp_path / "a.obj", up="y").id == load_scene(BUILDING, up="y").id
+
+
+@pytest.mark.parametrize("first", range(9))
+@pytest.mark.parametrize("suffix", [".obj", ".ply", ".usda"])
+def test_a_doorway_in_a_concave_polygon_stays_open(trimesh, stage, tmp_path, suffix, first):
+    outline = [(0, 0), (2, 0), (2, 2), (3, 2), (3, 0), (4, 0), (4, 3), (1, 3), (0, 3)]
+    points = [(0, 0, 0), (4, 0, 0), (4, 4, 0), (0, 4, 0), *((2, y, z) for y, z in outline)]
+    faces = [[0, 1, 2, 3], (np.roll(range(9), first)[:: (-1) ** first] + 4).tolist()]
+    file = tmp_path / f"a{suffix}"
+
+    def lines(start, rows):
+        return "".join(f"{start}{' '.join(map(str, row))}\n" for row in rows)
+
+    if suffix == ".obj":
+        file.write_text(lines("v ", points) + lines("f ", [np.add(face, 1) for face in faces]))
+    elif suffix == ".ply":
+        header = "ply\nformat ascii 1.0\nelement vertex 13\n" + lines("property float ", "xyz")
+        header += "element face 2\nproperty list uchar int vertex_indices\nend_header\n"
+        file.write_text(header + lines("", points + [[len(face), *face] for face in faces]))
+    else:
+        file = stage(f"""def Mesh "Room" {{
+            point3f[] points = {points}
+            int[] faceVertexCounts = [4, 9]
+            int[] faceVertexIndices = {faces[0] + faces[1]}
+        }}""")
+    scene = load_scene(file)
+    assert scene.length((1, 2.5, 0), (3, 2.5, 0)) == approx(2)
+    assert scene.length((1, 1, 0), (3, 1, 0)) == approx(3, abs=0.1)
+
+
 def test_gltf_nodes_place_and_scale_their_meshes(trimesh, tmp_path):
     nodes = trimesh.Scene()
     in_centimetres = trimesh.load(BUILDING).apply_translation((1, 2, 3)).apply_scale(100)
@@ -155,7 +189,7 @@ def test_a_missing_library_names_its_command(tmp_path, monkeypatch, name, packag
     for module in "trimesh", "pxr.Usd":
         monkeypatch.setitem(sys.modules, module, None)
     (tmp_path / name).touch()
-    with pytest.raises(NavmetricsError, match=f"pip install .*{package}$"):
+    with pytest.raises(NavmetricsError, match=f"pip install .*{package}"):
         load_scene(tmp_path / name)
 
 

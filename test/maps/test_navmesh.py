@@ -16,6 +16,7 @@ from support.data import external
 
 SCENES = Path(__file__).parent / "scenes"
 BUILDING = SCENES / "building.navmesh"
+FIRST_POLYGON = 204 + 12 * struct.unpack_from("<i", BUILDING.read_bytes(), 132)[0]
 
 
 def plan_m(route):
@@ -137,6 +138,7 @@ def patched(at, kind, value):
         (patched(156, "<i", 1), "off-mesh"),
         (patched(164, "<f", 150), "centimetres"),
         (patched(204, "<f", math.nan), "damaged"),
+        (patched(FIRST_POLYGON + 16, "<H", 60), "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -106,9 +106,31 @@ def test_thin_things_block_and_thin_cracks_do_not(prepared):
     assert prepared(*tiles).length(*ends) == approx(3.4)
     assert prepared(*tiles[:3], *tiles[4:]).length(*ends) is None
     pole, wire = box(2.2, 2.205, 0.25, 0.255, 0, 2), box(2.2, 2.205, 0, 0.5, 1, 1.005)
-    assert prepared(*tiles, pole, robot_radius=0.15).length(*ends) is None
+    assert prepared(*tiles, robot_radius=0.2).length(*ends) == approx(3.4)
+    assert prepared(*tiles, pole, robot_radius=0.2).length(*ends) is None
     assert prepared(*tiles, wire).length(*ends) is None
     assert prepared(*tiles, wire, robot_height=0.9).length(*ends) == approx(3.4)
+
+
+@pytest.mark.parametrize("radius_m", [0.1, 0.18, 0.25])
+@pytest.mark.parametrize("angle", [0, 0.3, math.pi / 4])
+def test_a_gap_is_judged_to_within_eight_centimetres(prepared, radius_m, angle):
+    turn = trimesh.transformations.rotation_matrix(angle, (0, 0, 1))
+    ends = trimesh.transform_points([(0.5, 1, 0), (1.6, 1, 0)], turn)
+    for spare_m in -0.08, 0.08:
+        far_side = box(1, 1.2, 0.6 + 2 * radius_m + spare_m, 3, 0, 2)
+        parts = box(0, 2, 0, 2, -0.1, 0), box(1, 1.2, -1, 0.6, 0, 2), far_side
+        scene = prepared(*(part.apply_transform(turn) for part in parts), robot_radius=radius_m)
+        assert bool(scene.route(*ends)) == (spare_m > 0)
+
+
+def test_scanned_stairs_with_holes_are_an_incline(prepared):
+    xs, ys = np.meshgrid(np.arange(0, 5, 0.02), np.arange(0, 1, 0.02))
+    random = np.random.default_rng(0)
+    stairs = sheet(xs, ys, (xs // 0.28 - 3).clip(0, 10) * 0.17 + random.normal(0, 0.003, xs.shape))
+    stairs.update_faces(random.random(len(stairs.faces)) > 0.01)
+    expected_m = 1.4 + math.hypot(2.8, 1.7)
+    assert prepared(stairs).length((0.4, 0.5, 0), (4.6, 0.5, 1.7)) == approx(expected_m, rel=0.01)
 
 
 def test_a_sloping_wall_blocks_only_where_it_is(prepared):
