@@ -15,6 +15,7 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import Measure
 from navmetrics_ros.summary.estimator import Estimate, Estimator, is_known
 from navmetrics_ros.summary.intervals import ALPHA
+from navmetrics_ros.summary.routes import RouteFinder
 
 _ROUTE_BITS = 32
 
@@ -32,6 +33,12 @@ class Side:
     _estimators: dict[Measure, Estimator] = field(default_factory=dict, init=False)
     _values: dict[Measure, tuple[Floats, Mask]] = field(default_factory=dict, init=False)
     _parts: dict[Measure, Side] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, name: str, episodes: Sequence[Episode], finder: RouteFinder) -> Side:
+        """These episodes as they are, in one group."""
+        routes = np.array(list(map(finder.number, episodes)), dtype=np.int64)
+        return cls(name, episodes, routes, np.zeros_like(routes))
 
     @classmethod
     def joined(cls, name: str, sides: Sequence[Side]) -> Side:

@@ -36,11 +36,12 @@ def p_of_rise(a: Sample, b: Sample, *, paired: bool) -> float:
         return _shuffled([(a.units().least, b.units().least)])
     routes = np.unique(a.route)
     if len(routes) >= ROUTES_FOR_PAIRED_TEST:
-        return _paired(b.by_route().least - a.by_route().least)
+        return p_of_differences(b.by_route().least - a.by_route().least)
     return _shuffled([(a.least[a.route == each], b.least[b.route == each]) for each in routes])
 
 
-def _paired(differences: Floats) -> float:
+def p_of_differences(differences: Floats) -> float:
+    """The one-sided p-value for a mean above 0, by Student's t."""
     from scipy.special import stdtr
 
     mean, routes = float(differences.mean()), len(differences)

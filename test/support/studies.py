@@ -101,7 +101,6 @@ def _values(rng, robot, hardness, lengths, trials, correlation):
         "collisions": collisions.astype(float),
         "efficiency": efficiency,
         "timed_out": timed_out,
-        "chance": np.broadcast_to(ndtr((ndtri(robot.sr) - of_route) / luck), shape),
     }
 
 
