@@ -28,6 +28,8 @@ COMMANDS = (
     "compare",
     "report",
     "gate",
+    "predict",
+    "decide",
     "doctor",
     "record",
     "suite",
