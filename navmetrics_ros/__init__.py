@@ -20,10 +20,13 @@ __all__ = [
     "Geodesic",
     "NavmetricsError",
     "Paths",
+    "decide",
     "evaluate",
     "load_map",
     "load_results",
+    "predict",
     "summarise",
+    "to_dataframe",
 ]
 
 # Imported on first use, so that `navmetrics --help` does not wait for numpy.
