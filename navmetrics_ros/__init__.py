@@ -6,6 +6,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from navmetrics_ros.analysis.dataframe import to_dataframe
+    from navmetrics_ros.analysis.decision import decide
+    from navmetrics_ros.analysis.prediction import predict
     from navmetrics_ros.core.episode import Episode, Paths
     from navmetrics_ros.core.errors import NavmetricsError
     from navmetrics_ros.maps.files import load_map
