@@ -72,6 +72,7 @@ setup(
     extras_require={
         "bench": ["psutil", "scikit-fmm"],
         "dask": ["distributed"],
+        "pandas": ["pandas"],
         "scenes": ["trimesh", "usd-core"],
         # colcon chooses pytest because it is named here.
         "test": [
