@@ -73,6 +73,10 @@ class Flag(Enum):
         (NE,),
     )
     clock_skew = "The stamps of two sources of poses disagree, so one was timed by its arrival."
+    wheels_slipped = (
+        "The laser shows that the robot moved less than its odometry says, so p is unknown.",
+        (P,),
+    )
     odometry_noisy = ("Poses scatter by over 5 mm, so p comes from a smoothed track.", (), (P,))
     no_odometry = "No odometry covered the end of the episode, so p is unknown."
     recording_damaged = (
