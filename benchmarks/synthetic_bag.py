@@ -223,7 +223,11 @@ def _transforms(parent, child, times_s, poses):
 
 def _plan(leg, time_s):
     """The rest of the route, with a pose every 5 cm."""
-    poses = leg.poses(np.append(np.arange(time_s, leg.end_s - 0.5, 0.05 / SPEED_M_S), leg.end_s))
+    times_s = np.append(np.arange(time_s, leg.end_s - 0.5, 0.05 / SPEED_M_S), leg.end_s)
+    return _path(time_s, leg.poses(times_s))
+
+
+def _path(time_s, poses):
     header = _text(CDR + _stamps(time_s).tobytes(), "map")
     stamped = _patched(header[4:] + bytes(56), {16: poses})
     first = _aligned(header + struct.pack("<I", len(poses)) + header[4:], 8) + stamped[0][16:]
