@@ -41,7 +41,8 @@ def command(
     from navmetrics_ros.results.annotations import Annotation
     from navmetrics_ros.results.cells import parse_distance_m
     from navmetrics_ros.results.folder import ResultsFolder
-    from navmetrics_ros.results.reading import load_history, load_results, results_folder
+    from navmetrics_ros.results.index import locked
+    from navmetrics_ros.results.reading import results_folder
     from navmetrics_ros.summary import text
 
     says_something = include or any(each is not None for each in (ne, collisions, note, exclude))
@@ -53,28 +54,33 @@ def command(
         )
     if exclude is not None and (include or not exclude.strip()):
         raise NavmetricsError("Give --exclude with a reason, or --include, and not both.")
-    episodes = load_results(folder)
-    if table:
-        annotations = annotation_table.read_annotations(table, episodes, load_history(folder))
-    else:
-        annotations = [
-            Annotation(
-                annotation_table.find_episode(episode or "", episodes).episode_id,
-                ne_m=None if ne is None else parse_distance_m(ne),
-                collisions=collisions,
-                note=note,
-                excluded="" if include else exclude,
-            )
-        ]
+    path = results_folder(folder)
+    with locked(path) as index:
+        for fault in index.faults().values():
+            raise NavmetricsError(fault)
+        if table:
+            annotations = annotation_table.read_annotations(table, index)
+        else:
+            annotations = [
+                Annotation(
+                    annotation_table.find_episode(episode or "", index),
+                    ne_m=None if ne is None else parse_distance_m(ne),
+                    collisions=collisions,
+                    note=note,
+                    excluded="" if include else exclude,
+                )
+            ]
     if not annotations:
         raise NavmetricsError(
             f"{table} annotates nothing. Fill in ne_m, collisions, note or exclude."
         )
-    results = ResultsFolder(results_folder(folder))
+    results = ResultsFolder(path)
     results.annotate(annotations)
-    changed = {annotation.episode_id for annotation in annotations}
-    for number, each in enumerate(load_results(folder), 1):
-        if each.episode_id in changed:
-            remark = f" Note: {each.note}" if each.note else ""
-            click.echo(f"Episode {number}: {text.episode_line(each)}{remark}")
-    text.print_summary(text.plain_console(), results.summary(), title=folder)
+    with locked(path) as index:
+        names = (each.episode_id for each in annotations)
+        changed = {index.number_of(name): index.states(name)[-1] for name in names}
+    for number, each in sorted(changed.items()):
+        remark = f" Note: {each.note}" if each.note else ""
+        click.echo(f"Episode {number}: {text.episode_line(each)}{remark}")
+    if not results.is_large:
+        text.print_summary(text.plain_console(), results.summary(), title=folder)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
@@ -17,12 +17,12 @@ from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import as_layer
 from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.maps.from_settings import map_of
-from navmetrics_ros.results import layout
-from navmetrics_ros.results.catalogue import Placed
+from navmetrics_ros.results.catalogue import Catalogue, Placed
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.results.journal import Journal
-from navmetrics_ros.results.origins import Origin, RecordingKey
-from navmetrics_ros.results.record import Record
+from navmetrics_ros.results.index import locked
+from navmetrics_ros.results.origins import Origin
+from navmetrics_ros.results.recordings import Entry as Entry
+from navmetrics_ros.results.recordings import RecordingKey, key_of
 from navmetrics_ros.results.rescoring import Revision
 from navmetrics_ros.results.rules import RULES
 from navmetrics_ros.sources.bags.finding import bag_path, files_of
@@ -31,8 +31,6 @@ from navmetrics_ros.sources.bags.splits import METADATA_NAME
 
 if TYPE_CHECKING:
     from navmetrics_ros.scoring.scorer import Scored
-
-Entry = dict[str, Any]
 
 _LOG = logging.getLogger(__name__)
 
@@ -47,16 +45,16 @@ class Ledger:
         self._map_id = grid.id if (grid := map_of(settings)) else ""
         self._settings, self._rescore = settings, rescore
         self.folder = ResultsFolder(settings.out, settings, rescore=rescore)
-        lines = Journal(self.folder.path / layout.RECORDINGS).read_new()
-        self._earlier = {_key(entry): entry for entry in lines if _is_whole(entry)}
-        self._entries = {} if rescore else dict(self._earlier)
+        self._stored: dict[RecordingKey, Entry | None] = {}
+        self._entries: dict[RecordingKey, Entry] = {}
+        self._namesakes: dict[str, tuple[list[Entry], list[Episode]]] = {}
         self._held: list[tuple[Entry, list[Scored]]] = []
 
     def entry(self, path: Path, settings: Settings) -> tuple[Entry, Settings]:
         """The line that stands for scoring this recording, and the settings to do it with: a
         recording that is scored again keeps its labels."""
         content = fingerprint(files_of(bag_path(path)).files)
-        if self._rescore and (known := self._earlier.get((content, settings.namespace))):
+        if self._rescore and (known := self._earlier((content, settings.namespace))):
             labels = {**known["settings"]["labels"], **settings.labels}
             settings = replace(settings, labels={key: text for key, text in labels.items() if text})
         used = {**as_layer(settings), "labels": dict(settings.labels), "map": self._map_id}
@@ -68,14 +66,14 @@ class Ledger:
         """The path under which the recording was scored to its end with these settings, if the
         folder still has all that it gave."""
         self.check(entry)
-        known = self._entries.get(_key(entry), entry)
+        known = self._known(entry) or entry
         return (
             known["path"] if known["done"] and (self._rescore or self._is_intact(known)) else None
         )
 
     def check(self, entry: Entry) -> None:
         """Refuse a recording that the folder holds as scored with other settings."""
-        known = self._entries.get(_key(entry), entry)
+        known = self._known(entry) or entry
         if changes := _changes(known, entry):
             alias = f" (as {known['path']})" if known["path"] != entry["path"] else ""
             raise NavmetricsError(
@@ -92,13 +90,14 @@ class Ledger:
             self._hold(entry, [each for batch in batches for each in batch])
             return []
         origin, placings = self._origin(entry), []
-        for scored in filter(None, self._gathered(batches, origin)):
-            if _key(entry) not in self._entries:
+        for scored in filter(None, self._gathered(batches, entry, origin)):
+            if not self._known(entry):
                 self._note(entry)
             placings += self.folder.store(scored, settings, origin)
         in_doubt = origin.perhaps and any(each.kind == "recut" for each in placings)
         self._note({**entry, "done": True, "listed": not in_doubt}, origin)
-        self._report(entry, placings)
+        with self._catalogue() as catalogue:
+            self._report(entry, placings, catalogue)
         return placings
 
     def finish(self) -> Revision | None:
@@ -108,37 +107,59 @@ class Ledger:
         origins = [self._origin(entry) for entry, _ in self._held]
         with self.folder.revise(self._settings) as revision:
             for (entry, scored), origin in zip(self._held, origins, strict=True):
-                self._report(entry, revision.take(scored, origin))
+                self._report(entry, revision.take(scored, origin), revision.catalogue)
             for (entry, _), origin in zip(self._held, origins, strict=True):
                 self._settle_namesakes(entry, origin, revision)
         for (entry, _), origin in zip(self._held, origins, strict=True):
             self._note({**entry, "done": True}, origin)
-        gone = revision.withdrawn
-        for each in Record(self.folder.path).annotations if gone else ():
-            if each.episode_id in gone:
-                said = {name: value for name, value in vars(each).items() if value is not None}
-                _LOG.warning(
-                    "An annotation applies no more, as its episode is not found again as one "
-                    "trial: %s. Look it up in %s, and annotate the right episode.",
-                    ", ".join(f"{name} {value!r}" for name, value in said.items()),
-                    revision.earlier,
-                )
+        with locked(self.folder.path) as index:
+            void = [a for name in sorted(revision.withdrawn) for a in index.annotations_of(name)]
+        for each in void:
+            said = {name: value for name, value in vars(each).items() if value is not None}
+            _LOG.warning(
+                "An annotation applies no more, as its episode is not found again as one "
+                "trial: %s. Look it up in %s, and annotate the right episode.",
+                ", ".join(f"{name} {value!r}" for name, value in said.items()),
+                revision.earlier,
+            )
         return revision
 
     def failures(self, entry: Entry) -> int:
         """How many of a recording's stored episodes could not be scored."""
-        catalogue = self.folder.catalogue
-        names = catalogue.origins.episodes_of(_key(entry)) & catalogue.episodes.keys()
-        return sum(Flag.scoring_failed.name in catalogue.episodes[name].flags for name in names)
+        with self._catalogue() as catalogue:
+            found = map(catalogue.index.get, catalogue.origins.episodes_of(key_of(entry)))
+            return sum(Flag.scoring_failed.name in each.flags for each in found if each)
 
-    def _gathered(self, batches: Iterable[list[Scored]], origin: Origin) -> Iterator[list[Scored]]:
+    @contextmanager
+    def _catalogue(self) -> Iterator[Catalogue]:
+        with locked(self.folder.path) as index:
+            yield Catalogue(index)
+
+    def _earlier(self, key: RecordingKey) -> Entry | None:
+        """What the folder said of a recording before this run touched it."""
+        if key not in self._stored:
+            with locked(self.folder.path) as index:
+                self._stored[key] = index.recording(key)
+        return self._stored[key]
+
+    def _known(self, entry: Entry) -> Entry | None:
+        key = key_of(entry)
+        return self._entries.get(key) or (None if self._rescore else self._earlier(key))
+
+    def _has_twin(self, batch: list[Scored], origin: Origin) -> bool:
+        with self._catalogue() as catalogue:
+            return catalogue.has_twin(batch, origin)
+
+    def _gathered(
+        self, batches: Iterable[list[Scored]], entry: Entry, origin: Origin
+    ) -> Iterator[list[Scored]]:
         """From the first episode that may be stored already, all at once: only the whole recording
         tells."""
-        known = origin.key in self._entries
+        known = self._known(entry)
         held: list[Scored] = []
         try:
             for batch in batches:
-                if known or held or self.folder.catalogue.has_twin(batch, origin):
+                if known or held or self._has_twin(batch, origin):
                     held += batch
                 else:
                     yield batch
@@ -148,7 +169,7 @@ class Ledger:
         yield held
 
     def _hold(self, entry: Entry, scored: list[Scored]) -> None:
-        known = self._earlier.get(_key(entry))
+        known = self._earlier(key_of(entry))
         failures = sum(Flag.scoring_failed.name in each.episode.flags for each in scored)
         if known and failures > self.failures(entry):
             raise NavmetricsError(
@@ -162,14 +183,14 @@ class Ledger:
         }
         scored = [replace(s, grid=s.grid and grids.get(s.grid.id, s.grid)) for s in scored]
         self._held.append((entry, scored))
-        self._entries[_key(entry)] = {**entry, "done": True}
+        self._entries[key_of(entry)] = {**entry, "done": True}
 
     def _settle_namesakes(self, entry: Entry, origin: Origin, revision: Revision) -> None:
         """An episode that no recording of its name holds any more is withdrawn."""
         if not (left := revision.catalogue.unclaimed(origin)):
             return
-        name = _name(self._earlier[origin.key])
-        absent = [each for each in self._unlisted[name][0] if _key(each) not in self._entries]
+        name = _name(self._stored[origin.key] or entry)
+        absent = [each for each in self._namesakes[name][0] if key_of(each) not in self._entries]
         if not absent:
             revision.withdraw(left)
         elif any(each.kind == "recut" and each.name in origin.met for each in revision.stored):
@@ -179,8 +200,8 @@ class Ledger:
                 f"{entry['path']}. Nothing was changed."
             )
 
-    def _report(self, entry: Entry, placings: list[Placed]) -> None:
-        stored = self.folder.catalogue.episodes
+    def _report(self, entry: Entry, placings: list[Placed], catalogue: Catalogue) -> None:
+        stored = catalogue.episodes
         if twins := [stored[each.name] for each in placings if each.kind == "duplicate"]:
             _LOG.warning(
                 "%s: %s skipped, stored already from %s: %s.%s",
@@ -200,10 +221,10 @@ class Ledger:
             )
 
     def _is_intact(self, known: Entry) -> bool:
-        catalogue = self.folder.catalogue
-        names = catalogue.origins.episodes_of(_key(known))
-        if not all(name in catalogue.episodes for name in names):
-            return False
+        with self._catalogue() as catalogue:
+            if catalogue.lost(key_of(known)):
+                return False
+            names = catalogue.origins.episodes_of(key_of(known))
         origin = self._origin(known)
         if origin.is_unlisted and self._has_lost_unlisted:
             return False
@@ -211,59 +232,47 @@ class Ledger:
 
     def _origin(self, entry: Entry) -> Origin:
         """Release 0.1.0 tied an episode to its recording by name and labels alone."""
-        known = self._earlier.get(_key(entry))
+        known = self._earlier(key_of(entry))
         if known is None or known.get("listed"):
-            return Origin(_key(entry))
+            return Origin(key_of(entry))
         name, labels = _name(known), known["settings"]["labels"]
-        entries, episodes = self._unlisted[name]
-        rivals = [each["settings"]["labels"] for each in entries if each is not known]
+        entries, episodes = self._unlisted_called(name)
+        rivals = [each["settings"]["labels"] for each in entries if key_of(each) != key_of(known)]
         ours = [e for e in episodes if not rivals or labels.items() <= e.labels.items()]
         shared = {
             e.episode_id for e in ours if any(each.items() <= e.labels.items() for each in rivals)
         }
         alone = frozenset(each.episode_id for each in ours) - shared
-        return Origin(_key(entry), is_unlisted=True, unlisted=alone, perhaps=frozenset(shared))
+        return Origin(key_of(entry), is_unlisted=True, unlisted=alone, perhaps=frozenset(shared))
+
+    def _unlisted_called(self, name: str) -> tuple[list[Entry], list[Episode]]:
+        if name not in self._namesakes:
+            entries = self._unlisted.get(name, [])
+            with locked(self.folder.path) as index:
+                self._namesakes[name] = entries, index.without_origin(name)
+        return self._namesakes[name]
 
     @cached_property
-    def _unlisted(self) -> dict[str, tuple[list[Entry], list[Episode]]]:
-        by_name: dict[str, tuple[list[Entry], list[Episode]]] = defaultdict(lambda: ([], []))
-        for entry in self._earlier.values():
-            if not entry.get("listed"):
-                by_name[_name(entry)][0].append(entry)
-        catalogue = self.folder.catalogue
-        for name, episode in catalogue.episodes.items():
-            if episode.source and name not in catalogue.origins:
-                by_name[episode.source][1].append(episode)
+    def _unlisted(self) -> dict[str, list[Entry]]:
+        by_name: dict[str, list[Entry]] = {}
+        with locked(self.folder.path) as index:
+            for entry in index.unlisted_recordings():
+                by_name.setdefault(_name(entry), []).append(entry)
         return by_name
 
     @cached_property
     def _has_lost_unlisted(self) -> bool:
-        return bool(self.folder.catalogue.lost_unlisted())
+        with locked(self.folder.path) as index:
+            return bool(index.lost_without_origin())
 
     def _note(self, entry: Entry, origin: Origin | None = None) -> None:
         self.folder.note_recording(entry, origin)
-        self._entries[_key(entry)] = entry
-
-
-def _key(entry: Entry) -> RecordingKey:
-    return entry["fingerprint"], entry["settings"]["namespace"]
+        self._entries[key_of(entry)] = entry
 
 
 def _name(entry: Entry) -> str:
     path = Path(entry["path"]).absolute()
     return path.parent.name if path.name == METADATA_NAME else path.name
-
-
-def _is_whole(entry: Entry) -> bool:
-    """A line that is not only costs the time to read its recording again."""
-    used = entry.get("settings")
-    return (
-        isinstance(used, dict)
-        and isinstance(used.get("labels"), dict)
-        and "done" in entry
-        and all(isinstance(each, str) for each in map(entry.get, ("path", "fingerprint")))
-        and isinstance(used.get("namespace"), str)
-    )
 
 
 def _changes(known: Entry, entry: Entry) -> list[str]:

@@ -6,7 +6,7 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.wording import listed
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.cells import BLANK, parse_distance_m
+from navmetrics_ros.results.index import Index
+from navmetrics_ros.results.reading import load_earlier_states
 from navmetrics_ros.results.table import Columns
 from navmetrics_ros.results.table_edits import column_name, edited_cells, is_copied_ne
 
@@ -33,18 +35,16 @@ _NO, _YES = ("no", "false", "0", "n"), ("yes", "true", "1", "y", "x")
 _SHORTEST_PREFIX = 6
 
 
-def find_episode(name: str, episodes: Sequence[Episode]) -> Episode:
-    """By `last`, by number from 1, or by the start of its episode id or goal id."""
+def find_episode(name: str, episodes: Index) -> str:
+    """The id for `last`, a number from 1, or the start of an episode id or goal id."""
+    if name in episodes:
+        return name
     text = name.strip().lower()
-    if text == "last" and episodes:
-        return episodes[-1]
-    if (whole := re.fullmatch(r"(\d{1,7})([.,]0+)?", text)) and 1 <= int(whole[1]) <= len(episodes):
-        return episodes[int(whole[1]) - 1]
-    found = [
-        episode
-        for episode in (episodes if len(text) >= _SHORTEST_PREFIX else ())
-        if episode.episode_id.startswith(text) or (episode.goal_id or "").startswith(text)
-    ]
+    whole = re.fullmatch(r"(\d{1,7})([.,]0+)?", text)
+    number = int(whole[1]) if whole else len(episodes) if text == "last" else 0
+    if number and (numbered := episodes.id_at(number)):
+        return numbered
+    found = episodes.starting_with(text) if len(text) >= _SHORTEST_PREFIX else []
     if len(found) != 1:
         raise NavmetricsError(
             f"{len(found) or 'No'} episodes match {name!r}. Give an episode_id, `last`, or a "
@@ -53,18 +53,16 @@ def find_episode(name: str, episodes: Sequence[Episode]) -> Episode:
     return found[0]
 
 
-def read_annotations(
-    path: Path, episodes: Sequence[Episode], history: Mapping[str, Sequence[Episode]]
-) -> list[Annotation]:
-    """Every row of a CSV file, or an error that names the line. `history` has each episode's
-    states, by which the edits in a copy of episodes.csv are told from its age."""
+def read_annotations(path: Path, episodes: Index) -> list[Annotation]:
+    """Every row of a CSV file, or an error that names the line. The states that an episode has
+    been in tell the edits in a copy of episodes.csv from its age."""
     rows, header, header_line = _read_rows(path)
     names = list(map(column_name, header))
     ours = {*names} & {*Columns((), ()).names()} - {*_COLUMNS, "episode_id", "goal_id"}
     is_our_table = "pose_source" in names or ("episode_id" in names and len(ours) > 1)
     columns = _match_columns(header, path, is_our_table=is_our_table)
     fixed = {name: at for at, name in enumerate(names) if name and at not in columns.values()}
-    by_id = {episode.episode_id: episode for episode in episodes}
+    earlier = load_earlier_states(episodes.folder)
     annotations: dict[str, Annotation] = {}
     unread: set[str] = set()
     for line, row in enumerate(rows, header_line + 1):
@@ -75,14 +73,14 @@ def read_annotations(
             if any(cell.strip() for cell in row[len(header) :]):
                 raise NavmetricsError("It has more cells than the header. Quote text with commas.")
             name = cells.pop("episode", "")
-            episode = by_id.get(name) or find_episode(name, episodes)
-            states = history[episode.episode_id]
+            found = find_episode(name, episodes)
+            states = [*earlier.get(found, ()), *episodes.states(found)]
             if is_our_table:
                 cells = edited_cells(cells, _cells(row, fixed), states, unread)
             elif is_copied_ne(cells.get("ne_m", ""), states):
                 del cells["ne_m"]
-            annotation = _annotation(episode, cells, blank_clears=is_our_table)
-            if annotations.setdefault(episode.episode_id, annotation) != annotation:
+            annotation = _annotation(states[-1], cells, blank_clears=is_our_table)
+            if annotations.setdefault(found, annotation) != annotation:
                 raise NavmetricsError(f"An earlier line says otherwise of {name}. Keep one.")
         except NavmetricsError as error:
             raise NavmetricsError(f"{path}, line {line}: {error} Nothing was changed.") from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Literal
 
 from navmetrics_ros.core.episode import Episode, episode_id
 from navmetrics_ros.results import same_trial
-from navmetrics_ros.results.origins import Origin, Origins, RecordingKey
-from navmetrics_ros.results.record import Record
-from navmetrics_ros.results.trajectories import Trajectories
+from navmetrics_ros.results.index import Index
+from navmetrics_ros.results.origins import Origin, Origins
+from navmetrics_ros.results.recordings import RecordingKey
 
 if TYPE_CHECKING:
     from navmetrics_ros.core.arrays import Floats
@@ -44,16 +44,13 @@ class Placed:
 
 
 class Catalogue:
-    """The episodes of a folder by id, goal id and time. The caller holds the folder's lock."""
+    """The episodes of a folder, and those that are about to be, while its lock is held."""
 
-    def __init__(self, record: Record) -> None:
-        self.episodes: dict[str, Episode] = {}
-        self.origins, self._trajectories = Origins(record.folder), Trajectories(record.folder)
-        self._annotated = {each.episode_id for each in record.annotations}
-        self._index: dict[object, list[str]] = defaultdict(list)
+    def __init__(self, index: Index) -> None:
+        self.index, self.origins = index, Origins(index)
+        self.episodes = ChainMap[str, Episode]({}, index)  # type: ignore[arg-type]
+        self._kept: dict[object, list[str]] = defaultdict(list)
         self._unwritten: dict[str, Floats] = {}
-        for episode in record.episodes.values():
-            self._enter(episode)
 
     def place(self, batch: Sequence[Scored], origin: Origin | None) -> Iterator[Placed]:
         """What each episode is to the folder. `keep` one before asking for the next."""
@@ -91,12 +88,12 @@ class Catalogue:
 
     def keep(self, scored: Scored) -> None:
         """Count an episode as stored."""
-        self._enter(scored.episode)
-        self._unwritten[scored.episode.episode_id] = scored.paths.driven
-
-    def written(self) -> None:
-        """What was kept is on disk now."""
-        self._unwritten.clear()
+        episode, name = scored.episode, scored.episode.episode_id
+        self.episodes[name], self._unwritten[name] = episode, scored.paths.driven
+        if episode.goal_id:
+            self._kept[episode.goal_id].append(name)
+        if episode.start_time is not None:
+            self._kept[_slot(episode), bool(episode.goal_id)].append(name)
 
     def own(self, origin: Origin) -> list[Episode]:
         """The stored episodes of a recording that this pass has not met yet."""
@@ -108,25 +105,21 @@ class Catalogue:
         names = (name for name in origin.perhaps if name not in self.origins)
         return [self.episodes[name] for name in names if name in self.episodes]
 
-    def lost_unlisted(self) -> list[str]:
-        """Ids that have a path, but neither an episode nor an origin."""
-        names = self._trajectories.ids()
-        return [name for name in names if name not in self.episodes and name not in self.origins]
+    def lost(self, key: RecordingKey) -> set[str]:
+        """The ids of a recording's episodes that the record lacks."""
+        return {name for name in self.origins.episodes_of(key) if name not in self.episodes}
 
     def predecessors(self) -> dict[str, str]:
         """For each episode, the one that was first stored just before it, or ""."""
-        names = [name for name in self._trajectories.ids() if name in self.episodes]
+        present = set(self.episodes)
+        names = [name for name in self.index.as_first_stored() if name in present]
         return dict(zip(names, ["", *names], strict=False))
 
-    def _enter(self, episode: Episode) -> None:
-        self.episodes[episode.episode_id] = episode
-        if episode.goal_id:
-            self._index[episode.goal_id].append(episode.episode_id)
-        if episode.start_time is not None:
-            self._index[_slot(episode), bool(episode.goal_id)].append(episode.episode_id)
-
     def _is_free(self, name: str) -> bool:
-        return not (name in self.episodes or name in self.origins or name in self._annotated)
+        return not (self._is_known(name) or self.index.is_annotated(name))
+
+    def _is_known(self, name: str) -> bool:
+        return name in self.episodes or name in self.origins
 
     def _twin(self, scored: Scored, origin: Origin | None) -> str | None:
         for old, is_same in self._comparisons(scored, origin):
@@ -169,11 +162,13 @@ class Catalogue:
             if self._is_free(name):
                 break
             namesakes.append(name)
-        near = list(self._index.get(new.goal_id, ()))
+        near = [*self.index.with_goal(new.goal_id), *self._kept.get(new.goal_id, ())]
         if new.start_time is not None:
-            for slot in range(_slot(new) - 1, _slot(new) + 2):
-                near += self._index.get((slot, False), ())
-                near += () if new.goal_id else self._index.get((slot, True), ())
+            slots = range(_slot(new) - 1, _slot(new) + 2)
+            span_s = slots.start * same_trial.BORDER_S, slots.stop * same_trial.BORDER_S
+            for has_id in (False,) if new.goal_id else (False, True):
+                near += self.index.starting_between(*span_s, has_goal_id=has_id)
+                near += (name for slot in slots for name in self._kept.get((slot, has_id), ()))
         if not origin:
             # The node names a goal alike each time that it hears it.
             near = [name for name in near if name in self.origins]
@@ -199,21 +194,20 @@ class Catalogue:
     def _driven(self, name: str) -> Floats | None:
         if name in self._unwritten:
             return self._unwritten[name]
-        paths = self._trajectories.get(name)
+        paths = self.index.paths_of(name)
         return paths.driven if paths else None
 
     def _lost_ids(self, batch: Sequence[Scored], origin: Origin | None) -> dict[Scored, str]:
         """The ids of lost lines that these episodes restore. An annotation may wait for one."""
         if origin is None:
             return {}
-        listed = {n for n in self.origins.episodes_of(origin.key) if n not in self.episodes}
-        own = listed | set(self.lost_unlisted() if origin.is_unlisted else ())
+        listed = self.lost(origin.key)
+        unlisted = self.index.lost_without_origin() if origin.is_unlisted else ()
+        own = listed | {name for name in unlisted if not self._is_known(name)}
         found: dict[Scored, str] = {}
         for scored in batch:
             for name in _first_ids(scored.episode, origin):
-                waits = name in self._annotated and not (
-                    name in self.episodes or name in self.origins
-                )
+                waits = self.index.is_annotated(name) and not self._is_known(name)
                 if name in listed or (
                     (name in own or waits) and self._retraces(scored, name, _SAME_PLACE_M)
                 ):

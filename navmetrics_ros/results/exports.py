@@ -4,74 +4,110 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Callable
+from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results import layout
-from navmetrics_ros.results.journal import replace_file
+from navmetrics_ros.results.index import Index
+from navmetrics_ros.results.journal import replace_file, stamp_of
 from navmetrics_ros.results.table import Columns
 from navmetrics_ros.summary.totals import Summary
 
+ORDINARY_EPISODES = 5000
+"""In a larger folder, a file that would take every episode to bring up to date is removed."""
+
 _LOG = logging.getLogger(__name__)
+_After = Callable[[int], list[Episode]]
 
 
 class Exports:
-    """Keeps both files in step with the episodes. The caller holds the folder's lock."""
+    """Each of the two files is current or absent."""
 
-    def __init__(self, folder: Path, episodes: list[Episode]) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder, self._table = folder, folder / layout.TABLE
-        self._summary = Summary()
-        for episode in episodes:
-            self._summary.add(episode)
-        self._columns = Columns.of(episodes)
-        self._written: tuple[int, int] | None = None
+        self.summary: Summary | None = None
+        """As of the last `update`, if it was at hand."""
+        self._edition, self._counted = "", 0
 
-    def summary(self) -> dict[str, Any]:
-        """The content of summary.json."""
-        return self._summary.to_dict()
+    def count(self, episodes: list[Episode], edition: str) -> Summary:
+        """Start the summary afresh, from all episodes of this edition."""
+        self.summary, self._edition, self._counted = Summary(episodes), edition, len(episodes)
+        return self.summary
 
-    def write(self, episodes: list[Episode]) -> None:
-        """Write both files afresh. A table that someone has edited is kept under another name."""
-        table = self._columns.header() + self._columns.rows(episodes)
-        if self._table.exists() and (found := self._table.read_bytes()) != table:
-            if not self._is_ours(found, table):
-                names = (self._folder / f"episodes.edited-{number}.csv" for number in count(1))
-                kept = self._table.rename(next(name for name in names if not name.exists()))
-                _LOG.warning("%s had been edited. It is kept as %s.", self._table, kept.name)
-            replace_file(self._table, table)
-        elif not self._table.exists():
-            replace_file(self._table, table)
-        self._finish()
+    def update(self, index: Index, *, at_any_cost: bool = False) -> None:
+        """Bring both files in step with the record. New episodes cost the same in any folder."""
+        after = cache(index.annotated)
+        may_read_all = at_any_cost or len(index) <= ORDINARY_EPISODES
+        try:
+            self._update_summary(index, after, may_read_all=may_read_all)
+        finally:
+            self._update_table(index, after, may_read_all=may_read_all)
 
-    def append(self, episodes: list[Episode]) -> bool:
-        """Add new episodes at a constant cost. False means that `write` is needed instead."""
-        for episode in episodes:
-            self._summary.add(episode)
-        fits = all(map(self._columns.cover, episodes))
-        if not fits or self._written is None or self._written != self._stamp():
-            return False
-        self._written = None
-        with self._table.open("ab") as stream:
-            stream.write(self._columns.rows(episodes))
-        self._finish()
-        return True
-
-    def _finish(self) -> None:
-        self._written = self._stamp()
-        replace_file(self._folder / layout.TABLE_STAMP, str(self._written).encode())
-        text = json.dumps(self.summary(), indent=2, allow_nan=False) + "\n"
-        replace_file(self._folder / layout.SUMMARY, text.encode())
-
-    def _is_ours(self, found: bytes, table: bytes) -> bool:
-        stamp = self._folder / layout.TABLE_STAMP
-        return table.startswith(found) or (
-            stamp.exists() and stamp.read_text() == str(self._stamp())
+    def _update_summary(self, index: Index, after: _After, *, may_read_all: bool) -> None:
+        path, edition = self._folder / layout.SUMMARY, index.edition
+        summary, self.summary = self.summary, None
+        if summary and edition == self._edition:
+            for episode in after(self._counted):
+                summary.add(episode)
+            self.summary, self._counted = summary, len(index)
+        if index.recall(layout.SUMMARY) == [edition, len(index), stamp_of(path)]:
+            return
+        if not (
+            summary := self.summary or (self.count(after(0), edition) if may_read_all else None)
+        ):
+            self._remove(path)
+            return
+        replace_file(
+            path, (json.dumps(summary.to_dict(), indent=2, allow_nan=False) + "\n").encode()
         )
+        index.remember(layout.SUMMARY, [edition, len(index), stamp_of(path)])
 
-    def _stamp(self) -> tuple[int, int] | None:
-        if not self._table.exists():
-            return None
-        status = self._table.stat()
-        return status.st_size, status.st_mtime_ns
+    def _update_table(self, index: Index, after: _After, *, may_read_all: bool) -> None:
+        state, rows, *names = index.recall(layout.TABLE) or (None, 0, (), ())
+        columns = Columns(*map(tuple, names))
+        if state == [index.edition, self._stamp()] and all(map(columns.cover, after(rows))):
+            if not after(rows):
+                return
+            with self._table.open("ab") as stream:
+                stream.write(columns.rows(after(rows)))
+        elif may_read_all or (self._table.exists() and not self._is_untouched()):
+            columns = Columns.of(after(0))
+            self._write_table(columns.header() + columns.rows(after(0)))
+        else:
+            self._remove(self._table)
+            return
+        replace_file(self._folder / layout.TABLE_STAMP, self._stamp().encode())
+        state = [index.edition, self._stamp()]
+        index.remember(layout.TABLE, [state, len(index), columns.labels, columns.custom])
+
+    def _write_table(self, table: bytes) -> None:
+        """One that someone has edited is kept under another name."""
+        found = self._table.read_bytes() if self._table.exists() else b""
+        if not table.startswith(found) and not self._is_untouched():
+            names = (self._folder / f"episodes.edited-{number}.csv" for number in count(1))
+            kept = self._table.rename(next(name for name in names if not name.exists()))
+            _LOG.warning("%s had been edited. It is kept as %s.", self._table, kept.name)
+        if found != table:
+            replace_file(self._table, table)
+
+    def _remove(self, path: Path) -> None:
+        if path.exists():
+            path.unlink()
+            _LOG.warning(
+                "%s is out of date, and removed. With over %s episodes, `navmetrics refresh` "
+                "writes it again.",
+                path,
+                f"{ORDINARY_EPISODES:,}",
+            )
+
+    def _is_untouched(self) -> bool:
+        stamp = self._folder / layout.TABLE_STAMP
+        return stamp.exists() and stamp.read_text() == self._stamp()
+
+    def _stamp(self) -> str:
+        """Size and time alone, which a copy of the folder can keep."""
+        status = self._table.stat() if self._table.exists() else None
+        return str(status and (status.st_size, status.st_mtime_ns))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import logging
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +18,8 @@ from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.results import layout, rules
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.catalogue import Catalogue, Placed
-from navmetrics_ros.results.exports import Exports
+from navmetrics_ros.results.exports import ORDINARY_EPISODES, Exports
+from navmetrics_ros.results.index import Index, locked, writing_to
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.origins import Origin
 from navmetrics_ros.results.pending import left_pending
@@ -33,42 +33,56 @@ if TYPE_CHECKING:
 
 _LOG = logging.getLogger(__name__)
 _NEW = ("new", "restored")
-_JOURNALS = (layout.EPISODES, layout.ANNOTATIONS, layout.ORIGINS, layout.SETTINGS)
 
 
 class ResultsFolder:
     """Appends episodes and annotations. Only `revise` changes what is there, and keeps a copy."""
 
     def __init__(
-        self, path: str | Path, settings: Settings | None = None, *, rescore: bool = False
+        self,
+        path: str | Path,
+        settings: Settings | None = None,
+        *,
+        rescore: bool = False,
+        refresh: bool = False,
     ) -> None:
         """Open or create the folder. Refuse it if another writer has other rules or, unless it is
-        to be scored again, if its episodes have."""
+        to be scored again, if its episodes have. `refresh` writes a large one's table and summary.
+        """
         self.path = Path(path).expanduser()
-        self._stamps: object = None
-        self._faults: dict[str, str] = {}
-        self._checked: dict[str, Any] | None = None
+        self.newest_id: str | None = None
+        """The id of the last episode."""
+        self._count, self._exports = 0, Exports(self.path)
+        self._reported: set[str] = set()
         self.close: Callable[[], object] = lambda: None
         """Let writers with other rules in, as happens anyway when this object is gone."""
-        with self._writing():
+        with writing_to(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-        with self._locked():
+        with locked(self.path) as index:
             self._claim()
-            self._reload()
+            self._follow(index, at_any_cost=refresh)
             if settings is not None:
-                self._join(settings, rescore=rescore)
+                self._join(index, settings, rescore=rescore)
 
     def __len__(self) -> int:
-        return len(self.catalogue.episodes)
+        return self._count
 
     @property
-    def newest_id(self) -> str | None:
-        """The id of the last episode."""
-        return next(reversed(self.catalogue.episodes), None)
+    def is_large(self) -> bool:
+        """Whether `summary` is too slow to be given unasked."""
+        return len(self) > ORDINARY_EPISODES
 
     def summary(self) -> dict[str, Any]:
-        """The content of summary.json."""
-        return self._exports.summary()
+        """The content of summary.json. The first call, and the first after an annotation, read
+        every episode; other writers go on meanwhile."""
+        summary = self._exports.summary
+        if summary is None:
+            with locked(self.path) as index:
+                edition = index.edition
+            summary = self._exports.count(Record(self.path).annotated(), edition)
+            with _exporting(), locked(self.path) as index:
+                self._follow(index)
+        return summary.to_dict()
 
     def add(self, scored: Sequence[Scored], settings: Settings) -> list[Episode]:
         """Put episodes on disk, and return those that were not there yet."""
@@ -78,40 +92,38 @@ class ResultsFolder:
         self, scored: Sequence[Scored], settings: Settings, origin: Origin | None = None
     ) -> list[Placed]:
         """As `add`, but say what became of each episode."""
-        with self._locked():
-            return self._store(scored, settings, origin)
+        with locked(self.path) as index:
+            return self._store(index, scored, settings, origin)
 
     def annotate(self, annotations: Sequence[Annotation]) -> None:
         """Add annotations, all or none."""
-        with self._locked():
-            Journal(self.path / layout.ANNOTATIONS).append(map(vars, annotations))
-            self._reload()
+        with locked(self.path) as index:
+            index.append(layout.ANNOTATIONS, map(vars, annotations))
+            self._follow(index)
 
     def note_recording(self, entry: Mapping[str, Any], origin: Origin | None = None) -> None:
         """Add a line to the list of the recordings that have been scored. With `origin` the pass
         is over, and lost episodes that it did not find again are given up."""
-        with self._locked():
-            self._catch_up()
+        with locked(self.path) as index:
             if origin:
-                origins = self.catalogue.origins
-                origins.withdraw(origins.episodes_of(origin.key) - self.catalogue.episodes.keys())
-                origins.save()
-                self._stamps = self._journal_stamps()
-            Journal(self.path / layout.RECORDINGS).append([entry])
+                catalogue = Catalogue(index)
+                catalogue.origins.save(withdrawn=catalogue.lost(origin.key))
+            index.append(layout.RECORDINGS, [entry])
+            with _exporting():
+                self._follow(index)
 
     @contextmanager
     def revise(self, settings: Settings) -> Iterator[Revision]:
         """Replace episodes, all or none. To change the rules, replace every one."""
-        with self._locked():
-            self._reload()
-            before, revision = list(self.catalogue.episodes.values()), Revision(self.catalogue)
-            self._stamps = None
+        with locked(self.path) as index:
+            before, revision = list(index.values()), Revision(Catalogue(index))
             yield revision
             episodes, renewed = revision.episodes(), {each.name for each in revision.stored}
-            if unread := [text for name, text in self._faults.items() if name not in renewed]:
+            if unread := [text for name, text in index.faults().items() if name not in renewed]:
                 raise NavmetricsError(f"{unread[0]} Nothing was changed.")
             others = [each for each in episodes if each.episode_id not in renewed]
-            if others and (differs := rules.conflict(settings, load_settings(self.path), others)):
+            layers = load_settings(self.path)
+            if others and (differs := rules.conflict(settings, layers, lambda: others)):
                 raise NavmetricsError(
                     f"{count_of(len(others), 'episode')} of {self.path} would stay as scored with "
                     f"{differs} (from {listed(sorted({e.source or 'a live run' for e in others}))})"
@@ -119,13 +131,13 @@ class ResultsFolder:
                 )
             if before and episodes != before:
                 revision.earlier = keep_earlier(self.path)
-            self._store_context([each.scored for each in revision.stored], settings)
-            Journal(self.path / layout.EPISODES).rewrite(each.to_dict() for each in episodes)
-            self.catalogue.origins.withdraw(sorted(revision.withdrawn))
-            self.catalogue.origins.save()
+            revision.catalogue.origins.save()
+            self._store_context(index, [each.scored for each in revision.stored], settings)
+            index.rewrite(episodes)
+            revision.catalogue.origins.save(withdrawn=revision.withdrawn)
             if not others:
                 Journal(self.path / layout.SETTINGS).rewrite([_layer(settings)])
-            self._reload()
+            self._follow(index, at_any_cost=True)
 
     def _claim(self) -> None:
         record = self.path / layout.EPISODES
@@ -137,64 +149,47 @@ class ResultsFolder:
                 )
         record.open("ab").close()
 
-    def _join(self, settings: Settings, *, rescore: bool) -> None:
-        claim, alone = rules.join_writers(self.path, settings, self.catalogue.episodes.values())
+    def _join(self, index: Index, settings: Settings, *, rescore: bool) -> None:
+        claim, alone = rules.join_writers(self.path, settings, index.one_of_each_robot)
         self.close = weakref.finalize(self, claim.close)
         try:
             for scored, its_settings in left_pending(self.path) if alone else ():
-                if self._store([scored], its_settings, None)[0].kind in _NEW:
+                if self._store(index, [scored], its_settings, None)[0].kind in _NEW:
                     _LOG.warning(
                         "The evaluator died while it scored episode %s. What it had measured is "
                         "stored now.",
                         self.newest_id,
                     )
             if not rescore:
-                self._check_rules(settings)
+                self._check_rules(index, settings)
         except BaseException:
             self.close()
             raise
 
-    def _catch_up(self) -> None:
-        if self._stamps != self._journal_stamps():
-            record = self._read()
-            with _exporting():
-                self._export(record)
+    def _follow(self, index: Index, *, at_any_cost: bool = False) -> None:
+        """Take in what has changed, whoever changed it."""
+        self._count = len(index)
+        self.newest_id = index.id_at(self._count)
+        for text in (*index.torn_lines(), *index.faults().values()):
+            if text not in self._reported:
+                self._reported.add(text)
+                _LOG.warning("%s", text)
+        self._exports.update(index, at_any_cost=at_any_cost)
 
-    def _reload(self) -> None:
-        self._export(self._read())
-
-    def _read(self) -> Record:
-        record = Record(self.path)
-        for name in record.faults.keys() - self._faults.keys():
-            _LOG.warning("%s", record.faults[name])
-        self.catalogue, self._faults, self._checked = Catalogue(record), record.faults, None
-        self._stamps = self._journal_stamps()
-        return record
-
-    def _export(self, record: Record) -> None:
-        episodes = record.annotated()
-        self._exports = Exports(self.path, episodes)
-        self._exports.write(episodes)
-
-    def _check_rules(self, settings: Settings) -> None:
-        episodes = self.catalogue.episodes.values()
-        if not episodes or self._checked == _layer(settings):
-            return
-        if differs := rules.conflict(settings, load_settings(self.path), episodes):
+    def _check_rules(self, index: Index, settings: Settings) -> None:
+        layers = load_settings(self.path) if index else ()
+        if differs := rules.conflict(settings, layers, index.one_of_each_robot):
             raise NavmetricsError(
                 f"The episodes in {self.path} were scored with {differs}. Use the same settings "
                 "or another folder, or score its bags again with `navmetrics eval --rescore`."
             )
-        self._checked = _layer(settings)
 
     def _store(
-        self, scored: Sequence[Scored], settings: Settings, origin: Origin | None
+        self, index: Index, scored: Sequence[Scored], settings: Settings, origin: Origin | None
     ) -> list[Placed]:
-        self._catch_up()
-        self._check_rules(settings)
-        # Until all is written, what is in memory is ahead of the disk.
-        catalogue, self._stamps = self.catalogue, None
-        first, placings = next(iter(catalogue.episodes.values()), None), []
+        self._check_rules(index, settings)
+        catalogue, placings = Catalogue(index), []
+        first = index[name] if (name := index.id_at(1)) else None
         for placed in catalogue.place(scored, origin):
             placings.append(placed)
             if placed.kind in _NEW:
@@ -203,19 +198,17 @@ class ResultsFolder:
         restored = {each.name for each in placings if each.kind == "restored"}
         if fresh and first is None:
             Journal(self.path / layout.SETTINGS).rewrite([_layer(settings)])
-        self._store_context(fresh, settings)
+        catalogue.origins.save()
+        self._store_context(index, fresh, settings)
         after = catalogue.predecessors() if restored else {}
         episodes = [each.episode for each in fresh]
         marks = {name: {RESTORED_AFTER: after[name]} for name in restored}
         if episodes:
-            Journal(self.path / layout.EPISODES).append(
-                each.to_dict() | marks.get(each.episode_id, {}) for each in episodes
-            )
-        self._stamps = self._journal_stamps()
+            lines = (each.to_dict() | marks.get(each.episode_id, {}) for each in episodes)
+            index.append(layout.EPISODES, lines)
         self._remark_on_radii(first, episodes)
         with _exporting():
-            if restored or (fresh and not self._exports.append(episodes)):
-                self._reload()
+            self._follow(index)
         return placings
 
     def _remark_on_radii(self, first: Episode | None, episodes: Sequence[Episode]) -> None:
@@ -229,8 +222,7 @@ class ResultsFolder:
                     first.robot_radius,
                 )
 
-    def _store_context(self, scored: Sequence[Scored], settings: Settings) -> None:
-        self.catalogue.origins.save()
+    def _store_context(self, index: Index, scored: Sequence[Scored], settings: Settings) -> None:
         if not scored:
             return
         if _layer(settings) not in load_settings(self.path):
@@ -241,31 +233,8 @@ class ResultsFolder:
 
                 path.parent.mkdir(exist_ok=True)
                 save_map(grid, path)
-        Journal(self.path / layout.PATHS).append(
-            paths_line(each.episode.episode_id, each.paths) for each in scored
-        )
-        self.catalogue.written()
-
-    def _journal_stamps(self) -> object:
-        found = (path.stat() for name in _JOURNALS if (path := self.path / name).exists())
-        return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in found]
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        with self._writing(), (self.path / layout.LOCK).open("ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-            raise NavmetricsError(
-                f"Cannot write results to {self.path}: {cause}. Give a writable folder with free "
-                "space as `out`."
-            ) from error
+        lines = (paths_line(each.episode.episode_id, each.paths) for each in scored)
+        index.append(layout.PATHS, lines)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,15 @@ def replace_file(path: Path, data: bytes, *, durable: bool = False) -> None:
         draft.unlink(missing_ok=True)
 
 
+def stamp_of(path: Path) -> str | None:
+    """Differs after any change to a file, even one that puts its size and time back."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def _lines(records: Iterable[Mapping[str, Any]]) -> bytes:
     return "".join(to_json(record) + "\n" for record in records).encode()
 
@@ -40,28 +49,54 @@ def _lines(records: Iterable[Mapping[str, Any]]) -> bytes:
 class Journal:
     """Remembers how far it has read, so that following a long file costs only its new lines."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self,
+        path: Path,
+        offset: int = 0,
+        lines: int = 0,
+        *,
+        on_torn: Callable[[int], object] | None = None,
+    ) -> None:
+        """Begin at a `position`. `on_torn` takes the number of a torn line, for no warning."""
         self.path = path
-        self._offset = 0
-        self._lines = 0
-        self._number = 0
+        self._offset, self._lines, self._on_torn = offset, lines, on_torn
+        self.at = self.number = 0
+        """The offset and the number of the line that was read last."""
 
     @property
-    def place(self) -> str:
-        """The file and line of the record that was read last."""
-        return f"{self.path}, line {self._number}"
+    def position(self) -> tuple[int, int]:
+        """How many bytes and lines have been read."""
+        return self._offset, self._lines
+
+    def place_of(self, number: int) -> str:
+        """The file and line, for a message."""
+        return f"{self.path}, line {number}"
+
+    def about_torn(self, number: int) -> str:
+        """The warning for a line that is no record."""
+        return f"Line {number} of {self.path} is torn or damaged and is passed over."
 
     def read_new(self) -> Iterator[dict[str, Any]]:
         """The records added since the last call. A torn line is reported and passed over."""
+        return filter(None, map(self.parse, self.new_lines()))
+
+    def read_at(self, offsets: Sequence[int]) -> list[dict[str, Any]]:
+        """The records that begin at these offsets. A torn one is empty."""
+        if not offsets:
+            return []
+        with self.path.open("rb") as stream:
+            return [_record(stream.readline()) or {} for _ in map(stream.seek, offsets)]
+
+    def new_lines(self) -> Iterator[bytes]:
+        """As `read_new`, but not parsed."""
         try:
-            with self.path.open("rb") as stream:
+            with self.path.open("rb", buffering=2**18) as stream:
                 stream.seek(self._offset)
                 for line in stream:
+                    self.at, self.number = self._offset, self._lines + 1
                     self._offset += len(line)
-                    self._number = self._lines + 1
                     self._lines += line.endswith(b"\n")
-                    if record := self._parse(line, self._number):
-                        yield record
+                    yield line
         except FileNotFoundError:
             return
         except OSError as error:
@@ -91,14 +126,20 @@ class Journal:
         """Replace the file at one stroke. The caller holds the folder's lock."""
         replace_file(self.path, _lines(records), durable=True)
 
-    def _parse(self, line: bytes, number: int) -> dict[str, Any] | None:
-        if line.isspace():
-            return None
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            _LOG.warning("Line %d of %s is torn or damaged and is passed over.", number, self.path)
-            return None
+    def parse(self, line: bytes) -> dict[str, Any] | None:
+        """The record in the line that was read last."""
+        record = _record(line)
+        if record is None and not line.isspace():
+            if self._on_torn:
+                self._on_torn(self.number)
+            else:
+                _LOG.warning("%s", self.about_torn(self.number))
         return record
+
+
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from navmetrics_ros.results import layout
-from navmetrics_ros.results.journal import Journal
-
-RecordingKey = tuple[str, str]
-"""A recording's fingerprint, and the namespace that was asked for."""
+from navmetrics_ros.results.index import Index
+from navmetrics_ros.results.recordings import RecordingKey
 
 
 @dataclass
@@ -35,53 +32,47 @@ class Origin:
 class Origins:
     """A line is written before its episode, so an episode that is listed and absent is lost."""
 
-    def __init__(self, folder: Path) -> None:
-        self._journal = Journal(folder / layout.ORIGINS)
+    def __init__(self, index: Index) -> None:
+        self._index = index
         self._episodes: dict[RecordingKey, set[str]] = defaultdict(set)
         self._recordings: dict[str, set[RecordingKey]] = {}
         self._unsaved: list[dict[str, Any]] = []
-        self.withdrawn: set[str] = set()
-        """Ids of episodes that a later evaluator did not find again. None is given out twice."""
-        for line in self._journal.read_new():
-            self._take(line)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._recordings or name in self.withdrawn
+        """Also if it is withdrawn: no id is given out twice."""
+        withdrawn = "SELECT 1 FROM withdrawn WHERE id = ?"
+        return bool(self.recordings_of(name) or self._index.rows(withdrawn, name))
 
     def episodes_of(self, key: RecordingKey) -> set[str]:
-        """The ids of a recording's episodes."""
-        return self._episodes[key] - self.withdrawn
+        """The ids of a recording's episodes, but for withdrawn ones."""
+        rows = self._index.rows(
+            "SELECT id FROM origins WHERE fingerprint = ? AND namespace = ? "
+            "AND id NOT IN (SELECT id FROM withdrawn)",
+            *key,
+        )
+        return {name for (name,) in rows} | self._episodes[key]
 
     def recordings_of(self, name: str) -> set[RecordingKey]:
         """The recordings that hold an episode."""
-        return self._recordings.get(name, set())
+        if name not in self._recordings:
+            rows = self._index.rows("SELECT fingerprint, namespace FROM origins WHERE id = ?", name)
+            self._recordings[name] = set(map(tuple, rows))
+        return self._recordings[name]
 
     def link(self, names: Iterable[str], key: RecordingKey) -> None:
         """Note that the recording holds these episodes."""
         for name in names:
             if key not in self.recordings_of(name):
-                self._note({"episode_id": name, "fingerprint": key[0], "namespace": key[1]})
+                self._recordings[name].add(key)
+                self._episodes[key].add(name)
+                self._unsaved.append(
+                    {"episode_id": name, "fingerprint": key[0], "namespace": key[1]}
+                )
 
-    def withdraw(self, names: Iterable[str]) -> None:
-        """Note that these episodes are gone on purpose."""
-        for name in names:
-            self._note({"episode_id": name, "withdrawn": True})
-
-    def save(self) -> None:
-        """Put the notes on disk. The caller holds the folder's lock."""
+    def save(self, *, withdrawn: Iterable[str] = ()) -> None:
+        """Put the notes on disk, and that the `withdrawn` episodes are gone on purpose."""
+        self._unsaved += ({"episode_id": name, "withdrawn": True} for name in sorted(withdrawn))
         if self._unsaved:
-            self._journal.append(self._unsaved)
+            self._index.append(layout.ORIGINS, self._unsaved)
         self._unsaved = []
-
-    def _note(self, line: dict[str, Any]) -> None:
-        self._unsaved.append(line)
-        self._take(line)
-
-    def _take(self, line: dict[str, Any]) -> None:
-        name = str(line.get("episode_id"))
-        if line.get("withdrawn"):
-            self.withdrawn.add(name)
-        else:
-            key = str(line.get("fingerprint")), str(line.get("namespace"))
-            self._episodes[key].add(name)
-            self._recordings.setdefault(name, set()).add(key)
+        self._episodes.clear()

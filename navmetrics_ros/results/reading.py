@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,9 @@ from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.annotations import apply_annotation
 from navmetrics_ros.results.journal import Journal
-from navmetrics_ros.results.origins import Origins
 from navmetrics_ros.results.record import Record
 from navmetrics_ros.results.record import parse_episode as parse_episode
-from navmetrics_ros.results.trajectories import parse_paths
+from navmetrics_ros.results.trajectories import StoredPaths
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.grid import Grid
@@ -32,15 +32,17 @@ def load_results(folder: str | Path) -> list[Episode]:
     if record.faults:
         raise NavmetricsError(next(iter(record.faults.values())))
     if absent := {each.episode_id for each in record.annotations} - record.episodes.keys():
-        for name in sorted(absent - Origins(record.folder).withdrawn):
+        origins = Journal(record.folder / layout.ORIGINS).read_new()
+        withdrawn = {str(line.get("episode_id")) for line in origins if line.get("withdrawn")}
+        for name in sorted(absent - withdrawn):
             _LOG.warning("%s annotates %s, which is not there.", record.folder, name)
     return record.annotated()
 
 
-def load_history(folder: str | Path) -> dict[str, list[Episode]]:
-    """Every state that each episode has been in: after each scoring and each annotation."""
-    folder, history = results_folder(folder), defaultdict(list)
-    for home in (*(folder / layout.EARLIER).glob("[0-9]*"), folder):
+def load_earlier_states(folder: Path) -> dict[str, list[Episode]]:
+    """Every state that each episode was in before the folder was last scored again."""
+    history = defaultdict(list)
+    for home in (folder / layout.EARLIER).glob("[0-9]*"):
         record = Record(home)
         for name, episode in record.episodes.items():
             history[name].append(episode)
@@ -51,13 +53,9 @@ def load_history(folder: str | Path) -> dict[str, list[Episode]]:
     return history
 
 
-def load_paths(folder: str | Path) -> dict[str, Paths]:
+def load_paths(folder: str | Path) -> Mapping[str, Paths]:
     """The stored geometry of each episode, by episode id."""
-    return {
-        str(line.get("episode_id")): paths
-        for line in Journal(results_folder(folder) / layout.PATHS).read_new()
-        if (paths := parse_paths(line))
-    }
+    return StoredPaths(results_folder(folder))
 
 
 def load_stored_map(folder: str | Path, map_id: str) -> Grid | None:

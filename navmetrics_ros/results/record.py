@@ -35,37 +35,63 @@ class Record:
 
     def annotated(self) -> list[Episode]:
         """The episodes with their annotations applied."""
-        episodes = dict(self.episodes)
-        for each in self.annotations:
-            if each.episode_id in episodes:
-                episodes[each.episode_id] = apply_annotation(episodes[each.episode_id], each)
-        return list(episodes.values())
+        return with_annotations(self.episodes, self.annotations)
 
     def _read_episodes(self) -> dict[str, Episode]:
         journal, episodes, after = Journal(self.folder / layout.EPISODES), {}, {}
         for line in journal.read_new():
-            _check_version(line)
-            name = str(line["episode_id"])
-            if fault := first_fault(line, Episode):
-                self.faults[name] = (
-                    f"{journal.place}: {fault}. Mend it, or score the episode's bag again. "
-                    "A measurement of your own goes in with `navmetrics annotate`."
-                )
+            fault, name = episode_fault(line), str(line["episode_id"])
+            if fault:
+                self.faults[name] = f"{journal.place_of(journal.number)}: {fault}"
                 continue
             self.faults.pop(name, None)
-            if isinstance(line.get(RESTORED_AFTER), str):
-                after[name] = line[RESTORED_AFTER]
+            if (before := restored_after(line)) is not None:
+                after[name] = before
             episodes[name] = parse_episode(line)
         return {name: episodes[name] for name in in_order(episodes, after)} if after else episodes
 
     def _read_annotations(self) -> list[Annotation]:
         journal, annotations = Journal(self.folder / layout.ANNOTATIONS), []
         for line in journal.read_new():
-            if fault := first_fault({"episode_id": None, **line}, Annotation):
-                self.faults[journal.place] = f"{journal.place}: {fault}. Mend or delete the line."
+            if fault := annotation_fault(line):
+                place = journal.place_of(journal.number)
+                self.faults[place] = f"{place}: {fault}"
             else:
                 annotations.append(Annotation.from_dict(line))
         return annotations
+
+
+def with_annotations(
+    episodes: Mapping[str, Episode], annotations: Iterable[Annotation]
+) -> list[Episode]:
+    """Annotations of other episodes are passed over."""
+    annotated = dict(episodes)
+    for each in annotations:
+        if each.episode_id in annotated:
+            annotated[each.episode_id] = apply_annotation(annotated[each.episode_id], each)
+    return list(annotated.values())
+
+
+def episode_fault(line: Mapping[str, Any]) -> str | None:
+    """What is wrong with a line of episodes.jsonl, and what to do."""
+    _check_version(line)
+    fault = first_fault(line, Episode)
+    return fault and (
+        f"{fault}. Mend it, or score the episode's bag again. "
+        "A measurement of your own goes in with `navmetrics annotate`."
+    )
+
+
+def annotation_fault(line: Mapping[str, Any]) -> str | None:
+    """Likewise for annotations.jsonl."""
+    fault = first_fault({"episode_id": None, **line}, Annotation)
+    return fault and f"{fault}. Mend or delete the line."
+
+
+def restored_after(line: Mapping[str, Any]) -> str | None:
+    """See `RESTORED_AFTER`."""
+    before = line.get(RESTORED_AFTER)
+    return before if isinstance(before, str) else None
 
 
 def parse_episode(line: dict[str, Any]) -> Episode:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,12 +15,14 @@ from navmetrics_ros.results import layout
 
 RULES = tuple(name for name, spec in SPECS.items() if spec.defines_metrics)
 
+_Episodes = Callable[[], Collection[Episode]]
+"""Gives the episodes, which few checks need."""
 _ONCE_DEFAULT = {"robot_radius": ASSUMED_RADIUS_M, "max_speed": 2.0}
 """Rules that are read from Nav2 by default, with what release 0.1.0 stored for the default."""
 
 
 def conflict(
-    settings: Settings, layers: Iterable[Mapping[str, Any]], episodes: Collection[Episode]
+    settings: Settings, layers: Iterable[Mapping[str, Any]], episodes: _Episodes
 ) -> str | None:
     """Such as "timeout 60.0, not 600.0", for the first rule that stored settings have otherwise."""
     for layer in layers:
@@ -30,8 +32,8 @@ def conflict(
             if name in _ONCE_DEFAULT and now is None:
                 if stored == [None] or is_same(name, stored[0], _ONCE_DEFAULT[name]):
                     continue
-            elif name in _ONCE_DEFAULT and stored == [None] and episodes:
-                stored = [getattr(episode, name) for episode in episodes]
+            elif name in _ONCE_DEFAULT and stored == [None]:
+                stored = [getattr(episode, name) for episode in episodes()] or stored
             for value in stored:
                 if not is_same(name, value, now):
                     return f"{name} {_shown(value)}, not {_shown(now)}"
@@ -45,9 +47,7 @@ def is_same(name: str, one: Any, other: Any) -> bool:
     return bool(one == other)
 
 
-def join_writers(
-    folder: Path, settings: Settings, episodes: Collection[Episode]
-) -> tuple[IO[str], bool]:
+def join_writers(folder: Path, settings: Settings, episodes: _Episodes) -> tuple[IO[str], bool]:
     """Hold the folder to these rules until the returned file is closed, even while it is empty,
     and say whether nobody else is writing. The caller holds the folder's lock."""
     claim = (folder / layout.WRITERS).open("a+")

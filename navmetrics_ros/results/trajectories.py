@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from navmetrics_ros.core.episode import Paths
 from navmetrics_ros.results import layout
+from navmetrics_ros.results.journal import Journal
 
 _LOG = logging.getLogger(__name__)
 _ID = re.compile(rb'\{"episode_id": ?"(\w+)"')
@@ -46,37 +46,33 @@ def parse_paths(line: Mapping[str, Any]) -> Paths | None:
         return None
 
 
-class Trajectories:
-    """Reads single lines of a long file, and nothing until it is asked."""
+def path_offsets(journal: Journal) -> Iterator[tuple[str, int]]:
+    """The episode and the offset of each new line. Few need parsing for that."""
+    for line in journal.new_lines():
+        if (found := _ID.match(line)) and line.endswith(b"}\n"):
+            yield found[1].decode(), journal.at
+        elif record := journal.parse(line):
+            yield str(record.get("episode_id")), journal.at
+
+
+def paths_at(folder: Path, offset: int) -> Paths | None:
+    """The paths of the line that begins there."""
+    return parse_paths(*Journal(folder / layout.PATHS).read_at([offset]))
+
+
+class StoredPaths(Mapping[str, Paths]):
+    """Each episode's latest paths, read when they are asked for. Damaged ones are absent."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / layout.PATHS
-        self._offsets: dict[str, int] = {}
-        self._end = 0
+        self._folder, self._offsets = folder, dict(path_offsets(Journal(folder / layout.PATHS)))
 
-    def ids(self) -> list[str]:
-        """Of every episode that was ever stored, in order."""
-        self._index()
-        return list(self._offsets)
+    def __getitem__(self, name: str) -> Paths:
+        if paths := paths_at(self._folder, self._offsets[name]):
+            return paths
+        raise KeyError(name)
 
-    def get(self, name: str) -> Paths | None:
-        """An episode's latest paths."""
-        self._index()
-        if name not in self._offsets:
-            return None
-        with self._path.open("rb") as stream:
-            stream.seek(self._offsets[name])
-            try:
-                return parse_paths(json.loads(stream.readline()))
-            except ValueError:
-                return None
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._offsets if name in self)
 
-    def _index(self) -> None:
-        if not self._path.exists():
-            return
-        with self._path.open("rb") as stream:
-            stream.seek(self._end)
-            for line in stream:
-                if found := _ID.match(line):
-                    self._offsets[found[1].decode()] = self._end
-                self._end += len(line)
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

@@ -1,0 +1,180 @@
+"""Filling the index from the folder's files of JSON lines. It holds where lines are, by key."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from navmetrics_ros.results import layout, record, recordings
+from navmetrics_ros.results.database import Connection
+from navmetrics_ros.results.journal import Journal, stamp_of
+from navmetrics_ros.results.trajectories import path_offsets
+
+SCHEMA = """
+CREATE TABLE state (key PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE faults (file, name, line, text, PRIMARY KEY (file, name));
+CREATE TABLE torn (file, line);
+CREATE TABLE episodes (id UNIQUE, number, at, goal_id, start_time, source, rules, follows);
+CREATE INDEX by_number ON episodes (number);
+CREATE INDEX by_goal ON episodes (goal_id);
+CREATE INDEX by_time ON episodes (goal_id IS NULL, start_time);
+CREATE INDEX by_source ON episodes (source);
+CREATE INDEX by_rules ON episodes (rules, number);
+CREATE INDEX restored ON episodes (follows) WHERE follows IS NOT NULL;
+CREATE TABLE annotations (id, at, PRIMARY KEY (id, at)) WITHOUT ROWID;
+CREATE TABLE trajectories (id UNIQUE, at);
+CREATE TABLE origins (id, fingerprint, namespace, PRIMARY KEY (id, fingerprint, namespace))
+    WITHOUT ROWID;
+CREATE INDEX by_recording ON origins (fingerprint, namespace);
+CREATE TABLE withdrawn (id PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE recordings (fingerprint, namespace, at, listed, UNIQUE (fingerprint, namespace))
+"""
+
+
+def update(db: Connection, folder: Path, *, appended: str = "") -> None:
+    """Read each file that has changed. Only one that we `appended` to is known to begin as it did:
+    any other change may be an edit, and that file is read again from its start."""
+    if not db.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
+        for statement in SCHEMA.split(";"):
+            db.rows(statement)
+    for name, (read, *tables) in _FILES.items():
+        stamp, (known, *position) = stamp_of(folder / name), recall(db, name) or [None]
+        if position and stamp == known:
+            continue
+        if name != appended or not position:
+            position = [0, 0]
+            for table in tables:
+                db.rows(f"DELETE FROM {table}")
+            for table in ("faults", "torn"):
+                db.rows(f"DELETE FROM {table} WHERE file = ?", name)
+            if name in (layout.EPISODES, layout.ANNOTATIONS):
+                _new_edition(db)
+        torn: list[int] = []
+        journal = Journal(folder / name, *position, on_torn=torn.append)
+        read(db, journal)
+        db.for_each("INSERT INTO torn VALUES (?, ?)", ((name, line) for line in torn))
+        remember(db, name, [stamp, *journal.position])
+
+
+def remember(db: Connection, key: str, value: object) -> None:
+    """Keep a small value for as long as the index lasts."""
+    db.rows("REPLACE INTO state VALUES (?, ?)", key, json.dumps(value))
+
+
+def recall(db: Connection, key: str) -> Any:
+    """What was remembered, or None."""
+    found = db.rows("SELECT value FROM state WHERE key = ?", key)
+    return json.loads(found[0][0]) if found else None
+
+
+def count(db: Connection) -> int:
+    """Of the episodes."""
+    return int(db.rows("SELECT max(number) FROM episodes")[0][0] or 0)
+
+
+def _new_edition(db: Connection) -> None:
+    remember(db, "edition", os.urandom(8).hex())
+
+
+def _sound_lines(
+    db: Connection, journal: Journal, fault_of: Callable[[dict[str, Any]], str | None]
+) -> Iterator[dict[str, Any]]:
+    """The other lines go into `faults`: an episode's by its id, as a later line may mend it."""
+    file = journal.path.name
+    faulty = {name for (name,) in db.rows("SELECT name FROM faults WHERE file = ?", file)}
+    for line in journal.read_new():
+        fault = fault_of(line)
+        name = str(line["episode_id"]) if file == layout.EPISODES else f"line {journal.number}"
+        if fault:
+            faulty.add(name)
+            db.rows("REPLACE INTO faults VALUES (?, ?, ?, ?)", file, name, journal.number, fault)
+            continue
+        if name in faulty:
+            db.rows("DELETE FROM faults WHERE file = ? AND name = ?", file, name)
+        yield line
+
+
+def _read_episodes(db: Connection, journal: Journal) -> None:
+    before = count(db)
+    rows = [
+        (
+            line["episode_id"],
+            journal.at,
+            line.get("goal_id") or None,
+            None if line.get("start_time") is None else float(line["start_time"]),
+            line.get("source"),
+            f"{line.get('robot_radius')} {line.get('max_speed')}",
+            record.restored_after(line),
+        )
+        for line in _sound_lines(db, journal, record.episode_fault)
+    ]
+    db.for_each(
+        "INSERT INTO episodes VALUES "
+        "(?1, (SELECT coalesce(max(number), 0) + 1 FROM episodes), ?2, ?3, ?4, ?5, ?6, ?7) "
+        "ON CONFLICT (id) DO UPDATE SET at = ?2, goal_id = ?3, start_time = ?4, source = ?5, "
+        "rules = ?6, follows = coalesce(?7, follows)",
+        rows,
+    )
+    # An episode that follows an absent one stays last.
+    waiting = db.rows(
+        "SELECT 1 FROM episodes WHERE follows IS NOT NULL AND length(follows) "
+        "AND follows NOT IN (SELECT id FROM episodes)"
+    )
+    if waiting or any(row[-1] is not None for row in rows):
+        every = db.rows("SELECT id, follows FROM episodes ORDER BY rowid")
+        after = {name: follows for name, follows in every if follows is not None}
+        order = record.in_order((name for name, _ in every), after)
+        db.for_each(
+            "UPDATE episodes SET number = ?1 WHERE id = ?2 AND number != ?1", enumerate(order, 1)
+        )
+    elif count(db) == before + len(rows):
+        return
+    _new_edition(db)
+
+
+def _read_annotations(db: Connection, journal: Journal) -> None:
+    lines = _sound_lines(db, journal, record.annotation_fault)
+    rows = [(line["episode_id"], journal.at) for line in lines]
+    db.for_each("INSERT INTO annotations VALUES (?, ?)", rows)
+    _new_edition(db)
+
+
+def _read_paths(db: Connection, journal: Journal) -> None:
+    db.for_each(
+        "INSERT INTO trajectories VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET at = ?2",
+        path_offsets(journal),
+    )
+
+
+def _read_origins(db: Connection, journal: Journal) -> None:
+    for line in journal.read_new():
+        name, *key = (str(line.get(each)) for each in ("episode_id", "fingerprint", "namespace"))
+        if line.get("withdrawn"):
+            db.rows("REPLACE INTO withdrawn VALUES (?)", name)
+        else:
+            db.rows("REPLACE INTO origins VALUES (?, ?, ?)", name, *key)
+
+
+def _read_recordings(db: Connection, journal: Journal) -> None:
+    db.for_each(
+        "INSERT INTO recordings VALUES (?1, ?2, ?3, ?4) "
+        "ON CONFLICT (fingerprint, namespace) DO UPDATE SET at = ?3, listed = ?4",
+        (
+            (*recordings.key_of(entry), journal.at, bool(entry.get("listed")))
+            for entry in journal.read_new()
+            if recordings.is_whole(entry)
+        ),
+    )
+
+
+_FILES: dict[str, tuple[Any, ...]] = {
+    layout.EPISODES: (_read_episodes, "episodes"),
+    layout.ANNOTATIONS: (_read_annotations, "annotations"),
+    layout.PATHS: (_read_paths, "trajectories"),
+    layout.ORIGINS: (_read_origins, "origins", "withdrawn"),
+    layout.RECORDINGS: (_read_recordings, "recordings"),
+}
+"""What reads each file, and the tables that it fills."""
