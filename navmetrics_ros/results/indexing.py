@@ -23,7 +23,6 @@ CREATE INDEX by_goal ON episodes (goal_id);
 CREATE INDEX by_time ON episodes (goal_id IS NULL, start_time);
 CREATE INDEX by_source ON episodes (source);
 CREATE INDEX by_rules ON episodes (rules, number);
-CREATE INDEX restored ON episodes (follows) WHERE follows IS NOT NULL;
 CREATE TABLE annotations (id, at, PRIMARY KEY (id, at)) WITHOUT ROWID;
 CREATE TABLE trajectories (id UNIQUE, at);
 CREATE TABLE origins (id, fingerprint, namespace, PRIMARY KEY (id, fingerprint, namespace))
@@ -99,6 +98,8 @@ def _sound_lines(
 
 def _read_episodes(db: Connection, journal: Journal) -> None:
     before = count(db)
+    # An episode that follows an absent one stays last.
+    waiting = db.rows("SELECT 1 FROM episodes WHERE number = ? AND follows IS NOT NULL", before)
     rows = [
         (
             line["episode_id"],
@@ -118,12 +119,7 @@ def _read_episodes(db: Connection, journal: Journal) -> None:
         "rules = ?6, follows = coalesce(?7, follows)",
         rows,
     )
-    # An episode that follows an absent one stays last.
-    waiting = db.rows(
-        "SELECT 1 FROM episodes WHERE follows IS NOT NULL AND length(follows) "
-        "AND follows NOT IN (SELECT id FROM episodes)"
-    )
-    if waiting or any(row[-1] is not None for row in rows):
+    if (waiting and rows) or any(row[-1] is not None for row in rows):
         every = db.rows("SELECT id, follows FROM episodes ORDER BY rowid")
         after = {name: follows for name, follows in every if follows is not None}
         order = record.in_order((name for name, _ in every), after)

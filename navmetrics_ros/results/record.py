@@ -108,6 +108,7 @@ def parse_episode(line: dict[str, Any]) -> Episode:
 def in_order(names: Iterable[str], after: Mapping[str, str]) -> list[str]:
     """The names, with each one in `after` moved behind the name given there, or first for ""."""
     names, followers = list(names), defaultdict(list)
+    after = {name: after[name] for name in names if name in after}
     for name, before in after.items():
         followers[before].append(name)
     order: dict[str, None] = {}
