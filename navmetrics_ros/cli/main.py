@@ -25,6 +25,7 @@ COMMANDS = (
     "eval",
     "summary",
     "annotate",
+    "refresh",
     "compare",
     "report",
     "gate",
