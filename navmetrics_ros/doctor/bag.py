@@ -10,14 +10,13 @@ from pathlib import Path
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.doctor.facts import Facts
-from navmetrics_ros.doctor.listener import Listener, remarks
+from navmetrics_ros.doctor.listener import Listener, quiet_evaluator
 from navmetrics_ros.doctor.tolerance import CHECKERS, CONTROLLER, TOLERANCE, goal_tolerances
-from navmetrics_ros.messages.decoder import Decoder
 from navmetrics_ros.messages.raw import RawMessages
-from navmetrics_ros.messages.topics import availability, resolve, select_sources
-from navmetrics_ros.scoring.observations import Observation
+from navmetrics_ros.messages.topics import resolve, select_sources
 from navmetrics_ros.sources.bags.choosing import robots_in, topics_of
-from navmetrics_ros.sources.bags.recording import Recording, open_recording
+from navmetrics_ros.sources.bags.observing import decode
+from navmetrics_ros.sources.bags.recording import open_recording
 from navmetrics_ros.sources.bags.types import Deserializer
 
 _PARAMETER_EVENTS = ("/parameter_events", "rcl_interfaces/msg/ParameterEvent")
@@ -25,43 +24,33 @@ _BATCH_BYTES = 1 << 20
 """The evaluator is asked about the last seconds of each batch, so they are kept short."""
 
 
+@quiet_evaluator()
 def examine_bag(path: str | Path, settings: Settings) -> Facts:
     """Read the recording once. Raises NavmetricsError only if it cannot be opened."""
-    with remarks() as logged, open_recording(path) as recording:
-        robots = robots_in(recording, settings)
+    warnings: list[str] = []
+    parameters: dict[str, object] = {}
+    with open_recording(path, warnings.append) as recording:
+        robots, topics = robots_in(recording, settings), topics_of(recording)
         if len(robots) == 1:
             settings = replace(settings, namespace=robots[0])
-        facts = _read(recording, settings)
-    return replace(facts, robots=robots, remarks=logged)
-
-
-def _read(recording: Recording, settings: Settings) -> Facts:
-    topics, deserialize = topics_of(recording), Deserializer()
-    sources = select_sources(topics, settings, settings.namespace)
-    witness, decoder = Listener(settings), Decoder(settings, settings.namespace, deserialize)
-    controller = resolve(CONTROLLER, settings.namespace)
-    parameters: dict[str, object] = {}
-    found: list[Observation] = [each for source in sources if (each := availability(source, 0))]
-    for batch in recording.batches(
-        {_PARAMETER_EVENTS[0], *(source.topic for source in sources)}, batch_bytes=_BATCH_BYTES
-    ):
-        for raw in batch.messages:
-            channel = raw.channel.topic, raw.channel.type_name
-            if channel == _PARAMETER_EVENTS:
-                parameters.update(_parameters(raw, controller, deserialize))
-            for source in sources:
-                if (source.topic, source.type_name) == channel:
-                    found += decoder.decode(source, raw)
-        witness.feed(found, batch.until)
-        found = []
+        sources, listener = select_sources(topics, settings, settings.namespace), Listener(settings)
+        controller, deserialize = resolve(CONTROLLER, settings.namespace), Deserializer()
+        also = _PARAMETER_EVENTS[:1]
+        for step in decode(recording, sources, settings, batch_bytes=_BATCH_BYTES, also=also):
+            listener.feed(step.observations, step.until)
+            for raw in step.messages:
+                if (raw.channel.topic, raw.channel.type_name) == _PARAMETER_EVENTS:
+                    parameters.update(_parameters(raw, controller, deserialize))
     return Facts(
         settings,
         topics,
         sources,
-        witness.finish(),
-        map_file=witness.map_file,
+        listener.finish(),
+        robots=robots,
+        map_file=listener.map_file,
         tolerances_m=goal_tolerances(parameters),
-        refusals=witness.refusals,
+        refusals=listener.refusals,
+        warnings=warnings,
     )
 
 

@@ -168,8 +168,8 @@ class Facts:
     """Why tf2_ros cannot place the robot on the map: empty if it can, None if it was not asked."""
     refusals: Sequence[str] = ()
     """Errors with which scoring would stop."""
-    remarks: Sequence[str] = ()
-    """Warnings that were logged while reading."""
+    warnings: Sequence[str] = ()
+    """What the readers warned of."""
 
     def topics_in(self, *roles: str) -> list[str]:
         """The topics that would be read in these roles."""

@@ -7,7 +7,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from logging.handlers import BufferingHandler
 
 import numpy as np
 
@@ -36,14 +35,13 @@ from navmetrics_ros.scoring.tracking.frame_names import clock_rank
 from navmetrics_ros.scoring.tracking.handover import Rank
 from navmetrics_ros.scoring.tracking.locator import Locator
 from navmetrics_ros.scoring.tracking.odometry import TF
-from navmetrics_ros.scoring.tracking.series import NEVER, SECOND
+from navmetrics_ros.scoring.tracking.series import SECOND
 from navmetrics_ros.scoring.tracking.window import Window
 
 WALL_TIME_S = 1e9
 """Stamps above this are dates. Simulators count from zero."""
 
 _LOOK_EVERY = 5 * SECOND
-_READERS = ("sources", "maps", "messages", "scoring", "ros.intake")
 
 
 class Listener:
@@ -72,7 +70,7 @@ class Listener:
         """Take everything that arrived by `until`."""
         self._take_poses([each for each in observations if isinstance(each, Poses)])
         for each in observations:
-            if isinstance(each, MapUpdate):
+            if isinstance(each, MapUpdate) and not each.is_keepout:
                 self._map = each
             elif isinstance(each, Goal | Plan):
                 self._goals[each.source if isinstance(each, Goal) else "plan"] += 1
@@ -191,20 +189,11 @@ def _links(window: Window) -> Iterator[Link]:
 
 
 @contextmanager
-def remarks() -> Iterator[list[str]]:
-    """Keep the readers' log off the screen. On leaving, the list holds their warnings."""
-    handler, found = BufferingHandler(capacity=NEVER), list[str]()
-    handler.setLevel(logging.WARNING)
-    # The checks say in their own words what the live source and the evaluator announce.
-    handler.addFilter(lambda record: record.module != "intake" and record.funcName != "_announce")
-    loggers = [logging.getLogger(f"navmetrics_ros.{name}") for name in _READERS]
-    for logger in loggers:
-        logger.addHandler(handler)
-        logger.propagate = False
+def quiet_evaluator() -> Iterator[None]:
+    """The checks say in their own words what the evaluator would announce."""
+    logger = logging.getLogger("navmetrics_ros.scoring")
+    logger.setLevel(logging.ERROR)
     try:
-        yield found
+        yield
     finally:
-        for logger in loggers:
-            logger.removeHandler(handler)
-            logger.propagate = True
-        found += dict.fromkeys(record.getMessage() for record in handler.buffer)
+        logger.setLevel(logging.NOTSET)

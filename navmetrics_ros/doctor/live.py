@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
-import rclpy
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
-from rclpy.signals import SignalHandlerOptions
 
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.doctor.facts import Endpoint, Facts, GraphFacts
-from navmetrics_ros.doctor.listener import Listener, remarks
+from navmetrics_ros.doctor.listener import Listener, quiet_evaluator
 from navmetrics_ros.doctor.live_parameters import ControllerParameters
 from navmetrics_ros.messages.topics import Source
+from navmetrics_ros.ros.context import quiet_node
 from navmetrics_ros.ros.intake import Intake
 from navmetrics_ros.ros.message_types import message_class
 
@@ -29,22 +25,13 @@ _HEARING_S = 2.0
 """Each topic that turns up is heard for at least this long."""
 
 
-@contextmanager
-def quiet_node(name: str) -> Iterator[Node]:
-    """A hidden node that has no log or parameter services, and leaves signals to the caller."""
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = Node(f"_{name}_{os.getpid()}", enable_rosout=False, start_parameter_services=False)
-    try:
-        yield node
-    finally:
-        node.destroy_node()
-        rclpy.shutdown()
-
-
+@quiet_evaluator()
 def examine_live(settings: Settings, *, seconds: float) -> Facts:
     """Listen for at least that long, then ask the controller for its goal tolerance."""
-    with remarks() as logged, quiet_node("navmetrics_doctor") as node:
-        witness, intake = Listener(settings), Intake(node, settings, only_listens=True)
+    warnings: list[str] = []
+    with quiet_node("navmetrics_doctor") as node:
+        listener = Listener(settings)
+        intake = Intake(node, settings, only_listens=True, warn=warnings.append)
         controller = ControllerParameters(node, settings.namespace)
         deadline_s = time.monotonic() + max(seconds, _DISCOVERY_S)
         latest_s, met = deadline_s + _DISCOVERY_S, 0
@@ -53,25 +40,25 @@ def examine_live(settings: Settings, *, seconds: float) -> Facts:
             intake.discover()
             if intake.settings != settings:
                 settings = intake.settings
-                witness = Listener(settings)
+                listener = Listener(settings)
                 controller = ControllerParameters(node, settings.namespace)
             intake.drain()
-            witness.feed(intake.decode(), intake.until)
+            listener.feed(intake.decode(), intake.until)
             if met != (met := len(intake.published) + len(intake.counts())):
                 deadline_s = max(deadline_s, time.monotonic() + _HEARING_S)
         graph = _graph(node, intake.published)
-        facts = Facts(
+        return Facts(
             settings,
             sorted({(each.topic, each.type_name) for each in graph.publishers}),
             [source for source in intake.published if source not in graph.unreadable],
-            witness.finish(),
+            listener.finish(),
             robots=intake.robots,
             graph=graph,
-            map_file=witness.map_file,
+            map_file=listener.map_file,
             tolerances_m=controller.goal_tolerances(),
-            refusals=witness.refusals,
+            refusals=listener.refusals,
+            warnings=warnings,
         )
-    return replace(facts, remarks=logged)
 
 
 def is_installed(source: Source) -> bool:

@@ -21,8 +21,13 @@ def check_input(facts: Facts) -> Iterator[Finding]:
     for problem in wrong_types(facts.topics, settings, settings.namespace):
         if problem not in refusals:
             yield Finding("warning", problem)
-    for remark in facts.remarks:
-        yield Finding("warning", remark)
+    for sentence in facts.warnings:
+        yield Finding("warning", sentence)
+    if facts.map_file and facts.heard.grid and facts.heard.grid.id != facts.map_file.id:
+        yield warning(
+            f"The map on {settings.map_topic} is used, not {settings.map}.",
+            "To use the file, set map_topic to ''.",
+        )
     if settings.estop_topic and not facts.topics_in("estop"):
         yield failure(
             f"The emergency stop {facts.absolute(settings.estop_topic)} is absent.",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,21 +16,30 @@ from navmetrics_ros.messages.reader import Context, Deserialize, Reader
 from navmetrics_ros.messages.topics import Source, roles, unreadable
 from navmetrics_ros.scoring.observations import Observation
 
-_log = logging.getLogger(__name__)
+Warn = Callable[[str], None]
+"""Takes a sentence for the user."""
+
+_LOG = logging.getLogger(__name__)
 
 
 class Decoder:
     """Decodes one run of one robot. The result does not depend on where batches are cut.
 
     A bad message is never an error. It is left out and counted in `dropped`, by topic, and the
-    first of each topic is logged.
+    first of each topic is warned of.
     """
 
-    def __init__(self, settings: Settings, namespace: str, deserialize: Deserialize) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        namespace: str,
+        deserialize: Deserialize,
+        warn: Warn = _LOG.warning,
+    ) -> None:
         self.dropped: Counter[str] = Counter()
         self._settings = settings
         self._namespace = namespace
-        self._deserialize = deserialize
+        self._deserialize, self._warn = deserialize, warn
         self._shared: dict[str, Any] = {}
         self._failing: set[Source] = set()
         self._proven: set[Source] = set()
@@ -82,9 +92,8 @@ class Decoder:
 
     def _drop(self, topic: str, count: int, reason: str) -> None:
         if topic not in self.dropped:
-            _log.warning(
-                "Skipped a message on %s: %s. Later bad messages there are skipped silently.",
-                topic,
-                reason.rstrip("."),
+            self._warn(
+                f"Skipped a message on {topic}: {reason.rstrip('.')}. Later bad messages there "
+                "are skipped silently."
             )
         self.dropped[topic] += count

@@ -25,7 +25,6 @@ _STATUS = "/_action/status"
 
 def select(found: Survey, settings: Settings) -> Selection:
     """The sources that are published, and the names under which the others would appear."""
-    published = {source: offered for source, offered in found.sources.items() if offered}
     # The node speaks in the namespace that it was given, wherever it then finds the robot.
     own = [each for each in named_sources(settings, settings.namespace) if each.is_own]
     selection = {
@@ -33,7 +32,7 @@ def select(found: Survey, settings: Settings) -> Selection:
         for source in (*own, *_expected(found.topics, found.settings), *found.sources)
         if (how := roles()[source.role].record) != "no"
     }
-    return selection | of_published(published)
+    return selection | of_published(found.published)
 
 
 def of_published(sources: Mapping[Source, Collection[QoSProfile]]) -> dict[str, QoSProfile | None]:

@@ -27,6 +27,11 @@ class Survey:
     settings: Settings
     """With the namespace of the robot whose sources these are."""
 
+    @property
+    def published(self) -> dict[Source, list[QoSProfile]]:
+        """The sources that have a publisher."""
+        return {source: offered for source, offered in self.sources.items() if offered}
+
 
 def live_robots(node: Node, settings: Settings) -> list[str]:
     """As `find_robots`, by the topics that are published."""

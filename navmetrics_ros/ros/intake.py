@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections import deque
+from collections.abc import Collection
 from dataclasses import replace
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from navmetrics_ros.core.settings import Settings
-from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.messages.decoder import Decoder, Warn
 from navmetrics_ros.messages.topics import (
     Source,
     announcements,
@@ -22,8 +23,8 @@ from navmetrics_ros.messages.topics import (
 )
 from navmetrics_ros.ros.clock import ArrivalClock
 from navmetrics_ros.ros.graph import live_robots, needs_publisher, survey
+from navmetrics_ros.ros.late_poses import Timing
 from navmetrics_ros.ros.message_types import deserialize
-from navmetrics_ros.ros.overtaking import Passage
 from navmetrics_ros.ros.robot_parameters import RobotParameters
 from navmetrics_ros.ros.topic_queue import TopicQueue
 from navmetrics_ros.scoring.observations import Observation
@@ -39,18 +40,28 @@ _DISCOVERY = 2 * SECOND
 class Intake:
     """Subscribes to nothing that it does not need, and never to /clock."""
 
-    def __init__(self, node: Node, settings: Settings, *, only_listens: bool = False) -> None:
-        self._node = node
+    def __init__(
+        self,
+        node: Node,
+        settings: Settings,
+        *,
+        only_listens: bool = False,
+        only_roles: Collection[str] = (),
+        warn: Warn = _LOG.warning,
+    ) -> None:
+        """One that `only_listens` neither asks for Nav2's parameters nor says what it reads."""
+        self._node, self._warn, self._only_listens = node, warn, only_listens
+        self._roles = only_roles or roles()
         self._parameters = None if only_listens else RobotParameters(node, settings)
         self.settings = settings
         """With the robot's namespace, once that has been found."""
         self.robots: list[str] = []
         """The namespaces to choose from."""
         self._robots_since, self._is_located = 0, bool(settings.namespace)
-        self._decoder = Decoder(settings, settings.namespace, deserialize)
+        self._decoder = Decoder(settings, settings.namespace, deserialize, self._warn)
         self._queues: dict[str, TopicQueue] = {}
         self._events: list[Observation] = []
-        self._borders: deque[Passage] = deque(maxlen=_KEPT_BORDERS)
+        self._borders: deque[Timing] = deque(maxlen=_KEPT_BORDERS)
         self._said: set[str] = set()
         self._signature: object = None
         self.clock = ArrivalClock()
@@ -90,7 +101,7 @@ class Intake:
         """The observations in what has been drained since the last call."""
         for queue in self._queues.values():
             if queue.role.is_border:
-                self._borders += queue.passages
+                self._borders += queue.timings
         for queue in self._queues.values():
             self._decode(queue)
         found, self._events, self.is_urgent = self._events, [], False
@@ -115,7 +126,7 @@ class Intake:
         self._signature = signature
         found = survey(node, self.settings, subscribed=self._queues, locate=False)
         self.topics = found.topics
-        self.published = [source for source, offered in found.sources.items() if offered]
+        self.published = list(found.published)
         for message in wrong_types(found.topics, self.settings, self.settings.namespace):
             self._say(logging.WARNING, message)
         taken = {source.topic for source in self.published}
@@ -147,12 +158,14 @@ class Intake:
         # The log is read anew, for what its publishers have kept of this robot's navigator.
         for topic in set(self._queues) - {source.topic for source in own}:
             self._drop(topic)
-        self._decoder = Decoder(self.settings, namespace, deserialize)
+        self._decoder = Decoder(self.settings, namespace, deserialize, self._warn)
         self._signature = None
         for source in self._standard:
             self._follow(source, [])
 
     def _follow(self, source: Source, offered: list[QoSProfile]) -> None:
+        if source.role not in self._roles:
+            return
         queue = self._queues.get(source.topic)
         if queue and queue.channel.type_name != source.type_name:
             if not offered or any(each in self.published for each in queue.sources):
@@ -188,6 +201,6 @@ class Intake:
                 self._events += self._decoder.decode(source, raw)
 
     def _say(self, level: int, message: str) -> None:
-        if message not in self._said:
+        if message not in self._said and not self._only_listens:
             self._said.add(message)
             _LOG.log(level, "%s", message)

@@ -12,8 +12,8 @@ from navmetrics_ros.messages.grids import OCCUPANCY_GRID
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.messages.topics import Source, roles
 from navmetrics_ros.ros.clock import ArrivalClock
+from navmetrics_ros.ros.late_poses import Timing, in_sent_order
 from navmetrics_ros.ros.message_types import message_class
-from navmetrics_ros.ros.overtaking import Passage, ahead_of_overtakers
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.ros.raw_subscription import Drained, RawSubscription
 from navmetrics_ros.scoring.tracking.series import NEVER, rising
@@ -43,9 +43,9 @@ class TopicQueue:
         self._least_delay = NEVER
 
     @property
-    def passages(self) -> list[Passage]:
+    def timings(self) -> list[Timing]:
         """Those of the messages that have not been taken."""
-        return list(map(Passage, self._sent, self._arrivals))
+        return list(map(Timing, self._sent, self._arrivals))
 
     def adapt(self, offered: Collection[QoSProfile]) -> None:
         """Subscribe anew if the publishers call for another QoS."""
@@ -87,13 +87,13 @@ class TopicQueue:
         )
         return len(messages) / max(easy, 1)
 
-    def take(self, events: Sequence[Passage] = ()) -> RawMessages | None:
-        """The messages drained since the last call, ahead of any events that overtook them."""
+    def take(self, events: Sequence[Timing] = ()) -> RawMessages | None:
+        """The messages drained since the last call, before any events that were sent later."""
         if not self._messages:
             return None
         sent, arrivals, delay = self._sent, self._arrivals, self._least_delay
         if recent := [event for event in events if event.arrival > sent[0] + delay]:
-            moved = ahead_of_overtakers(sent, arrivals, recent, least_delay=delay)
+            moved = in_sent_order(sent, arrivals, recent, least_delay=delay)
             arrivals = rising(moved, earliest=self._newest_taken + 1).tolist()
         raw = RawMessages.join(self.channel, arrivals, self._messages)
         self._messages, self._sent, self._arrivals, self._newest_taken = [], [], [], arrivals[-1]

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.messages.decoder import Warn
 from navmetrics_ros.messages.raw import Channel
 from navmetrics_ros.sources.bags.storage import Storage, StoredChannel
 
 # Scripts that write bags often leave the serialisation format empty.
 _READABLE = ("cdr", "", "ros1")
 
-_LOG = logging.getLogger(__name__)
-
 
 class ChannelTable:
     """One channel for each topic and type, numbered in order of first appearance."""
 
-    def __init__(self, path: Path, storages: Sequence[Storage]) -> None:
+    def __init__(self, path: Path, storages: Sequence[Storage], warn: Warn) -> None:
         groups: dict[tuple[str, str], list[StoredChannel]] = {}
         foreign: dict[str, None] = {}
         for stored in (channel for storage in storages for channel in storage.channels.values()):
@@ -35,7 +33,7 @@ class ChannelTable:
                 "Record it with `ros2 bag record`, which stores CDR."
             )
         if foreign:
-            _LOG.warning("%s: not stored as CDR, so left out: %s.", path, ", ".join(foreign))
+            warn(f"{path}: not stored as CDR, so left out: {', '.join(foreign)}.")
 
     def numbers(self, storage: Storage, topics: Collection[str]) -> dict[int, int]:
         """The number of each channel on these topics, by its id in one file."""

@@ -24,7 +24,7 @@ def open_storage(path: Path, cleanup: ExitStack) -> Storage:
     """Survey a file. A temporary copy lasts until `cleanup` is closed."""
     storage = Storage(path)
     try:
-        _survey(storage, _readable_form(storage, cleanup))
+        _survey(storage, _readable_form(storage, cleanup), cleanup)
     except sqlite3.DatabaseError as error:
         raise UnreadableFileError(
             f"{path} is too damaged to read ({error}). Copy it again from its source, or try "
@@ -62,7 +62,7 @@ def _readable_form(storage: Storage, cleanup: ExitStack) -> Path:
     return copy
 
 
-def _survey(storage: Storage, source: Path) -> None:
+def _survey(storage: Storage, source: Path, cleanup: ExitStack) -> None:
     start = _first_bytes(source)
     if start.startswith(mcap_records.MAGIC):
         if not read_summary(storage, source):
@@ -73,7 +73,7 @@ def _survey(storage: Storage, source: Path) -> None:
         library("rosbags")
         from navmetrics_ros.sources.bags import ros1 as ros1_file
 
-        ros1_file.survey(storage, source)
+        ros1_file.survey(storage, source, cleanup)
     else:
         raise UnreadableFileError(f"{storage.path} {_why_no_bag(start)}")
 

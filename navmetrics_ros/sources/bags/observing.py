@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.decoder import Decoder
+from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.topics import Source, announcements, availability
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import Goal, Observation, Poses, Status
@@ -35,6 +35,28 @@ class Step:
     observations: list[Observation]
     until: int
     progress: float
+    messages: list[RawMessages]
+
+
+def decode(
+    recording: Recording,
+    sources: Sequence[Source],
+    settings: Settings,
+    *,
+    batch_bytes: int,
+    also: Iterable[str] = (),
+) -> Iterator[Step]:
+    """Read a recording's sources once. The topics in `also` are read, but not decoded."""
+    decoder = Decoder(settings, settings.namespace, Deserializer(), recording.warn)
+    found: list[Observation] = [each for source in sources if (each := availability(source, 0))]
+    topics = {*also, *(source.topic for source in sources)}
+    for batch in recording.batches(topics, batch_bytes=batch_bytes):
+        for raw in batch.messages:
+            for source in sources:
+                if (source.topic, source.type_name) == (raw.channel.topic, raw.channel.type_name):
+                    found += decoder.decode(source, raw)
+        yield Step(found, batch.until, batch.progress, batch.messages)
+        found = []
 
 
 class RecordedRun:
@@ -46,7 +68,8 @@ class RecordedRun:
         self.settings = choice.settings
         """With the namespace that the recording calls for."""
         self.roles = {source.role for source in choice.sources}
-        self._seen: Counter[str] = Counter()
+        self._seen: set[str] = set()
+        """The roles that have had a message."""
         self._has_poses = False
         self._told: set[str] = set()
         """What has spoken of goals: "status", and the sources of Goal."""
@@ -55,27 +78,20 @@ class RecordedRun:
         """Read the recording once."""
         for sentence in announcements(self._sources):
             _LOG.info("%s", sentence)
-        decoder = Decoder(self.settings, self.settings.namespace, Deserializer())
-        by_channel: dict[tuple[str, str], list[Source]] = defaultdict(list)
-        for source in self._sources:
-            by_channel[source.topic, source.type_name].append(source)
-        found: list[Observation] = [each for s in self._sources if (each := availability(s, 0))]
-        topics = {source.topic for source in self._sources}
-        for batch in self._recording.batches(topics, batch_bytes=batch_bytes):
-            for raw in batch.messages:
-                for source in by_channel[raw.channel.topic, raw.channel.type_name]:
-                    self._seen[source.role] += len(raw)
-                    found += decoder.decode(source, raw)
-            self._notice(found)
-            yield Step(found, batch.until, batch.progress)
-            found = []
+        for step in decode(self._recording, self._sources, self.settings, batch_bytes=batch_bytes):
+            self._notice(step)
+            yield step
         if not self._has_poses:
             # Verdicts are worth having without poses, unless a setting would bring those too.
             problem = no_odometry(self._recording, self.settings)
             if not self._told or odometry_topics(self._recording):
                 raise NavmetricsError(problem)
             _LOG.warning("%s", problem)
-        if self._seen["plan"] and not self._told & {"status", "rosout"} and not self.settings.goal:
+        if (
+            "plan" in self._seen
+            and not self._told & {"status", "rosout"}
+            and not self.settings.goal
+        ):
             _LOG.warning(
                 "%s has neither action status nor the navigator's lines on /rosout, so episodes "
                 "run from a goal to a rest. To get Nav2's verdicts, record with %s.",
@@ -110,7 +126,7 @@ class RecordedRun:
         if self._recording.damaged:
             start += "it is damaged, and in what could be read "
         whole = "score the whole bag as one episode with --goal X Y."
-        has_goals = self._seen["goal"] or self._seen["trial_goal"] or self._seen["plan"]
+        has_goals = self._seen & {"goal", "trial_goal", "plan"}
         if not uses_status and has_goals:
             return f"{start}no goal in it began an episode. To measure the drive anyway, {whole}"
         if not uses_status:
@@ -125,8 +141,10 @@ class RecordedRun:
             remedy = "If Nav2 did not drive the robot, give --episodes-from goals."
         return f"{start}the navigator shows no goal that ran while it was recorded. {remedy}"
 
-    def _notice(self, found: list[Observation]) -> None:
-        for each in found:
+    def _notice(self, step: Step) -> None:
+        heard = {(raw.channel.topic, raw.channel.type_name) for raw in step.messages}
+        self._seen |= {each.role for each in self._sources if (each.topic, each.type_name) in heard}
+        for each in step.observations:
             if isinstance(each, Poses):
                 self._has_poses |= each.stream != "tf_static"
             elif isinstance(each, Status | Goal):

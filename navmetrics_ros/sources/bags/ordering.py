@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from navmetrics_ros.messages.decoder import Warn
 from navmetrics_ros.scoring.tracking.series import rising
 from navmetrics_ros.sources.bags.blocks import Block
 from navmetrics_ros.sources.bags.resets import RESET_NS, ResetFinder
@@ -35,7 +36,7 @@ class _Part:
 
 
 def in_playing_order(
-    pieces: Sequence[Piece], load: Load, *, batch_bytes: int
+    pieces: Sequence[Piece], load: Load, warn: Warn, *, batch_bytes: int
 ) -> Iterator[tuple[Block, int, float]]:
     """Blocks whose times are arrivals, each with its pass's shift and the fraction done.
 
@@ -47,15 +48,14 @@ def in_playing_order(
     latest = np.maximum.accumulate(np.array([piece.latest_ns for piece in pieces], np.int64))
     if np.all(earliest[1:] >= latest[:-1] - RESET_NS):
         floors = np.minimum.accumulate(earliest[::-1])[::-1]
-        parts = _parts_in_file_order([*floors[1:].tolist(), _END_OF_PASS], load)
+        parts = _parts_in_file_order([*floors[1:].tolist(), _END_OF_PASS], load, ResetFinder(warn))
     else:
-        parts = _parts_by_time(len(pieces), load)
+        parts = _parts_by_time(len(pieces), load, ResetFinder(warn))
     return _merged(parts, batch_bytes)
 
 
-def _parts_in_file_order(floors_ns: list[int], load: Load) -> Iterator[_Part]:
+def _parts_in_file_order(floors_ns: list[int], load: Load, finder: ResetFinder) -> Iterator[_Part]:
     """For pieces that follow each other in time, so that no reset shows between two of them."""
-    finder = ResetFinder()
     for piece, floor_ns in enumerate(floors_ns):
         block, first_row, start = load(piece), finder.rows, 0
         for row in finder.feed(block):
@@ -65,9 +65,9 @@ def _parts_in_file_order(floors_ns: list[int], load: Load) -> Iterator[_Part]:
         yield _Part(piece, block.take(slice(start, None)), floor_ns, (piece + 1) / len(floors_ns))
 
 
-def _parts_by_time(count: int, load: Load) -> Iterator[_Part]:
+def _parts_by_time(count: int, load: Load, finder: ResetFinder) -> Iterator[_Part]:
     """For any other file: read it once to find the passes, then again in order of time."""
-    finder, resets, extents = ResetFinder(), [], []
+    resets, extents = [], []
     for piece in range(count):
         block, first_row = load(piece), finder.rows
         resets += finder.feed(block)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.messages.decoder import Warn
 from navmetrics_ros.messages.raw import Channel, RawMessages
 from navmetrics_ros.sources.bags.blocks import EMPTY, Block
 from navmetrics_ros.sources.bags.channels import ChannelTable
@@ -46,12 +47,12 @@ class Batch:
     """The fraction of the recording that has been read."""
 
 
-def open_recording(path: str | Path) -> Recording:
+def open_recording(path: str | Path, warn: Warn = _LOG.warning) -> Recording:
     """Open a bag folder, its metadata.yaml, or one storage file alone. Use it in a `with`."""
     path = bag_path(path)
     file_set = files_of(path)
     with ExitStack() as cleanup:
-        recording = Recording(path, file_set, _open_all(file_set.files, cleanup))
+        recording = Recording(path, file_set, _open_all(file_set.files, cleanup), warn)
         recording._cleanup = cleanup.pop_all()
     return recording
 
@@ -72,8 +73,8 @@ def _open_all(files: tuple[Path, ...], cleanup: ExitStack) -> list[Storage]:
 class Recording:
     """An open bag. Nothing is ever written to it or beside it."""
 
-    def __init__(self, path: Path, file_set: FileSet, storages: list[Storage]) -> None:
-        self.path = path
+    def __init__(self, path: Path, file_set: FileSet, storages: list[Storage], warn: Warn) -> None:
+        self.path, self.warn = path, warn
         self.name = path.resolve().name if path.name in ("", "..") else path.name
         self._storages = storages
         self._faults = [f"{name} is missing" for name in file_set.missing]
@@ -83,15 +84,13 @@ class Recording:
         self._cleanup = ExitStack()
         self._refuse_if_empty()
         self._earliest_ns = min(piece.earliest_ns for each in storages for piece in each.pieces)
-        self._table = ChannelTable(path, storages)
+        self._table = ChannelTable(path, storages, warn)
         self.channels: dict[Channel, int | None] = self._table.counts
         """Every channel, with its number of messages where that is known."""
         if file_set.inferred:
-            _LOG.warning(
-                "No metadata lists the %d files of %s. They follow each other in time, so they "
-                "are read as one recording.",
-                len(storages),
-                path,
+            warn(
+                f"No metadata lists the {len(storages)} files of {path}. They follow each other "
+                "in time, so they are read as one recording."
             )
 
     def __enter__(self) -> Recording:
@@ -142,6 +141,7 @@ class Recording:
         ordered = in_playing_order(
             [piece for piece, _ in sources],
             lambda index: self._load(*sources[index]),
+            self.warn,
             batch_bytes=batch_bytes,
         )
         self._shifts = {}
@@ -198,13 +198,11 @@ class Recording:
         faults = self._damage()
         if faults and not self._warned:
             self._warned = True
-            more = len(faults) - _FAULTS_SHOWN
-            _LOG.warning(
-                "The recording %s is damaged: %s%s. What is intact was read; an episode that "
-                "reaches into a missing part is incomplete.",
-                self.path,
-                "; ".join(faults[:_FAULTS_SHOWN]),
-                f"; and {more} more" if more > 0 else "",
+            if (more := len(faults) - _FAULTS_SHOWN) > 0:
+                faults[_FAULTS_SHOWN:] = [f"and {more} more"]
+            self.warn(
+                f"The recording {self.path} is damaged: {'; '.join(faults)}. What is intact was "
+                "read; an episode that reaches into a missing part is incomplete."
             )
 
     def _refuse_if_empty(self) -> None:

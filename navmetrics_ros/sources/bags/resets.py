@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import logging
-
 import numpy as np
 
 from navmetrics_ros.core.arrays import Ints
+from navmetrics_ros.messages.decoder import Warn
 from navmetrics_ros.sources.bags.blocks import Block
 
 RESET_NS = 2 * 10**9
 """Above the one second by which localisers date their transforms ahead."""
-
-_LOG = logging.getLogger(__name__)
 
 
 class ResetFinder:
@@ -23,7 +20,8 @@ class ResetFinder:
     log time last fell that far, since its first messages may be on channels that show nothing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, warn: Warn) -> None:
+        self._warn = warn
         self.rows = 0
         self._pass_start = 0
         self._last_fall = 0
@@ -57,11 +55,10 @@ class ResetFinder:
         for at in np.flatnonzero(block.times_ns < earlier_ns - RESET_NS):
             if earlier_rows[at] >= self._pass_start:
                 if not self._pass_start:
-                    _LOG.warning(
-                        "The log time jumps back from %.1f s to %.1f s, as after a simulator "
-                        "reset. What follows each such jump is read as a new pass.",
-                        earlier_ns[at] / 1e9,
-                        block.times_ns[at] / 1e9,
+                    self._warn(
+                        f"The log time jumps back from {earlier_ns[at] / 1e9:.1f} s to "
+                        f"{block.times_ns[at] / 1e9:.1f} s, as after a simulator reset. What "
+                        "follows each such jump is read as a new pass."
                     )
                 start = last_falls[at] if last_falls[at] > earlier_rows[at] else rows[at]
                 self._pass_start = int(start)

@@ -64,7 +64,9 @@ def ordered(rows, piece_rows, batch_bytes):
     pieces = [Piece(int(block.times_ns.min()), int(block.times_ns.max()), None) for block in blocks]
     return [
         (arrival, block.buffer[start : start + size])
-        for block, *_ in in_playing_order(pieces, blocks.__getitem__, batch_bytes=batch_bytes)
+        for block, *_ in in_playing_order(
+            pieces, blocks.__getitem__, print, batch_bytes=batch_bytes
+        )
         for arrival, start, size in zip(block.times_ns, block.starts, block.sizes, strict=True)
     ]
 

@@ -162,13 +162,6 @@ def test_a_wal_file_left_by_a_killed_recorder_is_read_and_left_alone(tmp_path, m
     assert snapshot(bag) == before
 
 
-def test_rows_are_read_one_by_one_where_sqlite_cannot_join_them(tmp_path, monkeypatch):
-    bag = write_bag(tmp_path / "run", stream(), storage="sqlite3")
-    lossy = sqlite_rows._PACKED.replace("group_concat(data, '')", "substr(data, 1, 2)")
-    monkeypatch.setattr(sqlite_rows, "_PACKED", lossy)
-    assert read(bag) == played(stream())
-
-
 def test_a_topic_deleted_with_sql_leaves_no_damage(tmp_path):
     bag = write_bag(tmp_path / "run", stream(9000), storage="sqlite3")
     with closing(sqlite3.connect(storage_file(bag))) as database, database:

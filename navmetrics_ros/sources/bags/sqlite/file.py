@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from navmetrics_ros.core.errors import NavmetricsError
-from navmetrics_ros.sources.bags.sqlite.rows import Rows, connect, integers
+from navmetrics_ros.sources.bags.sqlite.rows import Rows, connect
 from navmetrics_ros.sources.bags.storage import PIECE_BYTES, Piece, Storage, StoredChannel
 
 MAGIC = b"SQLite format 3\0"
@@ -107,7 +107,7 @@ class _Survey:
         try:
             found = self._database.execute(_SURVEY, (first, last)).fetchone()
             count, earliest_ns, latest_ns, size_bytes, topics = found
-            topics = integers(topics or "")
+            topics = np.fromstring(topics or "", np.int64, sep=",")
         except (sqlite3.DatabaseError, ValueError):
             return None
         if len(topics) != count or not isinstance(latest_ns, int):

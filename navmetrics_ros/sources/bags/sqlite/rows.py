@@ -1,4 +1,4 @@
-"""Reads a range of rosbag2's messages table, with SQLite packing many rows into one."""
+"""Reads a range of rosbag2's messages table."""
 
 from __future__ import annotations
 
@@ -6,20 +6,16 @@ import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from navmetrics_ros.core.arrays import Ints
 from navmetrics_ros.sources.bags.blocks import EMPTY, Block
 from navmetrics_ros.sources.bags.storage import MAX_MESSAGE_BYTES, Storage, check_size
 
-_PACKED = """
-SELECT group_concat(timestamp - ?), group_concat(length(data) << 16 | topic_id),
-    CAST(group_concat(data, '') AS BLOB)
+_SELECT = """
+SELECT topic_id, timestamp, CAST(coalesce(data, '') AS BLOB)
+FROM messages NOT INDEXED WHERE id BETWEEN ? AND ? AND topic_id IN ({})
 """
-_PLAIN = "SELECT topic_id, timestamp, CAST(coalesce(data, '') AS BLOB) "
-_WHERE = "FROM messages NOT INDEXED WHERE id BETWEEN ? AND ? AND topic_id IN ({})"
 
 
 def connect(source: Path) -> sqlite3.Connection:
@@ -31,11 +27,6 @@ def connect(source: Path) -> sqlite3.Connection:
     # Rows are read once, in order, so a larger cache would only cost memory and time.
     database.execute("PRAGMA cache_size = 32")
     return database
-
-
-def integers(text: str) -> Ints:
-    """The numbers that group_concat joined."""
-    return np.fromstring(text, np.int64, sep=",")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,14 +57,10 @@ class Rows:
         self, database: sqlite3.Connection, topics: list[int], first: int, last: int
     ) -> Block:
         """A range that is damaged is read by halves, to save the rest."""
-        where = _WHERE.format(",".join(map(str, topics)))
+        query = _SELECT.format(",".join(map(str, topics)))
         try:
-            if first < last and max(topics) < 2**16:
-                packed = database.execute(_PACKED + where, (self.earliest_ns, first, last))
-                if (block := self._unpacked(*packed.fetchone())) is not None:
-                    return block
-            rows = database.execute(_PLAIN + where, (first, last)).fetchall()
-            return Block.pack(*zip(*rows, strict=True)) if rows else EMPTY
+            cells = list(chain.from_iterable(database.execute(query, (first, last))))
+            return Block.pack(cells[::3], cells[1::3], cells[2::3])
         except sqlite3.DatabaseError:
             if first == last:
                 self.storage.report_lost(self.earliest_ns, self.latest_ns)
@@ -81,13 +68,3 @@ class Rows:
         middle = (first + last) // 2
         halves = ((first, middle), (middle + 1, last))
         return Block.join([self._read(database, topics, *half) for half in halves])
-
-    def _unpacked(self, times: str | None, tags: str | None, buffer: bytes | None) -> Block | None:
-        """None where SQLite did not join the blobs faithfully, as in a UTF-16 database."""
-        if times is None or tags is None or buffer is None:
-            return None
-        sizes, channels = np.divmod(integers(tags), 2**16)
-        times_ns = integers(times) + self.earliest_ns
-        if len(buffer) != sizes.sum() or len(times_ns) != len(sizes):
-            return None
-        return Block(channels, times_ns, np.cumsum(sizes) - sizes, sizes, buffer)

@@ -1,4 +1,4 @@
-"""Putting poses back ahead of the events that overtook them on the way.
+"""Putting poses that came late back before the events that were sent after them.
 
 DDS keeps order within a topic only. While it sends one lost pose again, those behind it wait and
 the verdict does not, so the episode would end where the robot was some time before.
@@ -14,17 +14,17 @@ import numpy as np
 from navmetrics_ros.core.arrays import Ints
 
 
-class Passage(NamedTuple):
+class Timing(NamedTuple):
     """When a message was sent, on its sender's clock, and when it arrived, on ours."""
 
     sent: int
     arrival: int
 
 
-def ahead_of_overtakers(
-    sent: Sequence[int], arrivals: Sequence[int], events: Iterable[Passage], *, least_delay: int
+def in_sent_order(
+    sent: Sequence[int], arrivals: Sequence[int], events: Iterable[Timing], *, least_delay: int
 ) -> Ints:
-    """The arrivals, with each pose that an event overtook given the least delay of its topic.
+    """The arrivals, with its topic's least delay for each pose that came after a later event.
 
     Two senders' clocks may disagree, so it is not enough that the pose was sent first. It must
     also have been late.
@@ -32,6 +32,6 @@ def ahead_of_overtakers(
     sent_at, arrived = np.array(sent, np.int64), np.array(arrivals, np.int64)
     prompt = sent_at + least_delay
     for event in events:
-        overtaken = (sent_at < event.sent) & (prompt < event.arrival) & (event.arrival < arrived)
-        arrived[overtaken] = prompt[overtaken]
+        late = (sent_at < event.sent) & (prompt < event.arrival) & (event.arrival < arrived)
+        arrived[late] = prompt[late]
     return arrived
