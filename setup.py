@@ -26,6 +26,8 @@ REQUIREMENTS = [
     "rosbags>=0.11",
     "zstandard>=0.18",
 ]
+# trimesh 5 installs beside Ubuntu 22.04's numpy, but cannot be imported there.
+SCENES = ['trimesh; python_version>="3.11"', 'trimesh<5; python_version<"3.11"', "usd-core"]
 
 # colcon runs these commands and pip does not. There rosdep supplies the dependencies, and the
 # executables that setuptools writes must not insist on the bag libraries, which apt lacks.
@@ -70,10 +72,10 @@ setup(
     },
     install_requires=[] if UNDER_COLCON else REQUIREMENTS,
     extras_require={
-        "bench": ["psutil", "scikit-fmm"],
+        "bench": ["psutil", "scikit-fmm", *SCENES],
         "dask": ["distributed"],
         "pandas": ["pandas"],
-        "scenes": ["trimesh", "usd-core"],
+        "scenes": SCENES,
         # colcon chooses pytest because it is named here.
         "test": [
             "hypothesis>=6.36",

@@ -38,11 +38,12 @@ class Flag(Enum):
     odometry_gap = (
         "Poses were missing while the robot drove, so that stretch is bridged straight.",
         (),
-        (P,),
+        (P, COLLISIONS),
     )
     path_unseen = (
         "The robot moved while no pose was heard, and may have gone round, so p is unknown.",
         (P,),
+        (COLLISIONS,),
     )
     start_unseen = (
         "No pose was heard as the episode began, and the robot moved meanwhile.",
