@@ -28,7 +28,12 @@ def setting_options(*, without: Collection[str] = ()) -> Callable[[CommandT], Co
             default = getattr(DEFAULTS, name)
             shown = " ".join(default) if isinstance(default, tuple) else default
             repeats = spec.kind in ("list", "labels")
-            metavars = {"number": "NUMBER", "switch": "true|false", "labels": "KEY=VALUE"}
+            metavars = {
+                "number": "NUMBER",
+                "count": "N",
+                "switch": "true|false",
+                "labels": "KEY=VALUE",
+            }
             command = click.option(
                 flag_of(name),
                 name,

@@ -8,6 +8,7 @@ from typing import Any
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.flags import DURATION, NE, Flag, L, P
+from navmetrics_ros.core.settings import PRESET_RADII_M
 
 _DERIVED_FLAGS = {Flag.assisted.name, Flag.path_below_shortest.name, Flag.nothing_to_do.name}
 _VOIDS = {flag.name: flag.voids for flag in Flag}
@@ -20,29 +21,38 @@ _GOES_WITH = {
 """The fields that are unknown when a measurement is."""
 
 
-def success(episode: Episode) -> bool | None:
-    """NE < radius, whatever ended the episode.
+def radii_needed_m(episode: Episode) -> tuple[float, float]:
+    """The radius above which the episode surely succeeds, and the one above which it may.
 
-    With NE unknown, so is the success of an episode that `succeeded`, `stopped` or was cut off;
-    any other ending is a failure. Under a preset the distance is geodesic and the robot must have
-    stopped by itself.
+    Both are NE, whatever ended the episode. With NE unknown, an episode that `succeeded`,
+    `stopped` or was cut off may have succeeded; any other ending is a failure. Under the habitat
+    and vlnce presets the distance is geodesic and the robot must have stopped by itself.
     """
-    distance_m = episode.ne_m
+    ne_m, has_stopped = episode.ne_m, episode.end_reason in ("succeeded", "stopped")
     if Flag.route_unfinished.name in episode.flags:
-        return False
-    if distance_m is None and Flag.cut_off.name in episode.flags:
-        return None
-    if episode.preset != "none":
-        if episode.end_reason not in ("succeeded", "stopped"):
-            return False
-        # No geodesic is shorter than the straight line, so only a near ending needs one.
-        if distance_m is not None and distance_m < episode.success_radius:
-            if episode.ne_geodesic_m is None:
-                return None
-            distance_m = episode.ne_geodesic_m
-    if distance_m is None:
-        return None if episode.end_reason in ("succeeded", "stopped") else False
-    return distance_m < episode.success_radius
+        return math.inf, math.inf
+    if ne_m is None:
+        return (
+            math.inf,
+            -math.inf if has_stopped or Flag.cut_off.name in episode.flags else math.inf,
+        )
+    if episode.preset not in PRESET_RADII_M:
+        return ne_m, ne_m
+    if not has_stopped:
+        return math.inf, math.inf
+    # No geodesic is shorter than the straight line, so only a near ending needs one.
+    if episode.ne_geodesic_m is None:
+        return math.inf, ne_m
+    needed_m = max(ne_m, episode.ne_geodesic_m)
+    return needed_m, needed_m
+
+
+def success(episode: Episode) -> bool | None:
+    """Whether the episode's radius is above the one that it needed."""
+    surely_m, perhaps_m = radii_needed_m(episode)
+    if surely_m < episode.success_radius:
+        return True
+    return None if perhaps_m < episode.success_radius else False
 
 
 def efficiency(episode: Episode) -> float | None:
@@ -52,6 +62,15 @@ def efficiency(episode: Episode) -> float | None:
         return None
     longer_m = max(shortest_m, driven_m)
     return 1.0 if longer_m < episode.success_radius else shortest_m / longer_m
+
+
+def spl_weight(episode: Episode) -> float | None:
+    """`efficiency`; under the wanderland preset, the same ratio of the numbers of points."""
+    if episode.preset != "wanderland":
+        return efficiency(episode)
+    if not episode.steps or not episode.reference_steps:
+        return None
+    return episode.reference_steps / max(episode.reference_steps, episode.steps)
 
 
 def time_efficiency(episode: Episode) -> float | None:
@@ -121,7 +140,7 @@ def rescore(episode: Episode, **changes: object) -> Episode:
         episode,
         success=succeeded,
         intervention=_intervention(succeeded, episode.timed_out),
-        spl=weighted_by_success(succeeded, efficiency(episode)),
+        spl=weighted_by_success(succeeded, spl_weight(episode)),
         sct=weighted_by_success(succeeded, time_efficiency(episode)),
         sdtw=weighted_by_success(succeeded, likeness),
         ndtw=likeness,

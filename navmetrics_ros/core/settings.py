@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-Kind = Literal["text", "number", "switch", "list", "numbers", "labels"]
+from navmetrics_ros.core.episode import Episode
+
+Kind = Literal["text", "number", "count", "switch", "list", "numbers", "labels"]
 
 PRESET_RADII_M = {"habitat": 0.2, "vlnce": 3.0}
-ASSUMED_RADIUS_M = 0.22
+"""The presets that judge by the geodesic, each with its benchmark's radius."""
+ASSUMED_RADIUS_M = Episode.robot_radius
 """Nav2's stock robot, for want of any word on the real one."""
 SAME_RADIUS_M = 0.02
 """Robot radii this close are the same rule."""
@@ -50,9 +53,19 @@ class Settings:
         "", "text", "The robot's namespace. Default: the node's own, or the only one in the bag."
     )
     map: str = _setting("", "text", "Map YAML file, used when no map is published or recorded.")
+    scene: str = _setting(
+        "", "text", "A 3-D scene (.navmesh, a mesh or USD) that gives l in place of any map."
+    )
+    up: str = _setting(
+        "auto",
+        "text",
+        "The upward axis of the scene and of trajectory files: what their format declares, else z "
+        "(auto).",
+        choices=("auto", "z", "y", "x", "-z", "-y", "-x"),
+    )
 
     success_radius: float = _setting(
-        0.2,
+        Episode.success_radius,
         "number",
         "An episode succeeds when it ends nearer to its goal than this, in metres.",
         defines_metrics=True,
@@ -60,21 +73,47 @@ class Settings:
     preset: str = _setting(
         "none",
         "text",
-        "A benchmark's success rule: the robot must stop by itself within a geodesic distance "
-        "of 0.2 m (habitat) or 3 m (vlnce), or of success_radius if that is given.",
-        choices=("none", *PRESET_RADII_M),
+        "A benchmark's rules. The robot must stop by itself within a geodesic distance of 0.2 m "
+        "(habitat) or 3 m (vlnce), or of success_radius if that is given; or SPL counts points "
+        "(wanderland).",
+        choices=("none", *PRESET_RADII_M, "wanderland"),
         defines_metrics=True,
     )
     robot_radius: float | None = _setting(
         None,
         "number",
         "Radius of the disc for which the shortest path is found, in metres. Default: the "
-        "inscribed radius of Nav2's footprint, else 0.22.",
+        "inscribed radius of Nav2's footprint, else 0.22; 0.1 for a trajectory file in a scene.",
         may_be_zero=True,
         defines_metrics=True,
     )
+    robot_height: float | None = _setting(
+        None,
+        "number",
+        "On a mesh, the headroom that the robot needs, in metres. Default: 1.5.",
+        defines_metrics=True,
+    )
+    max_climb: float | None = _setting(
+        None,
+        "number",
+        "On a mesh, the highest step that it can take, in metres. Default: 0.2.",
+        may_be_zero=True,
+        defines_metrics=True,
+    )
+    max_slope_deg: float | None = _setting(
+        None,
+        "number",
+        "On a mesh, the steepest slope that it can take. Default: 45.",
+        defines_metrics=True,
+    )
+    max_steps: int | None = _setting(
+        None,
+        "count",
+        "A trajectory in a file or an array has timed out if it has this many points or more.",
+        defines_metrics=True,
+    )
     timeout: float = _setting(
-        600.0,
+        Episode.timeout,
         "number",
         "An episode is scored as it stands after this many seconds.",
         defines_metrics=True,

@@ -43,6 +43,8 @@ def make_settings(*layers: Mapping[str, Any]) -> Settings:
         raise NavmetricsError(
             "ground_truth_to_map has no effect without ground_truth_topic or ground_truth_frame."
         )
+    if settings.map and settings.scene:
+        raise NavmetricsError("Give map or scene, not both.")
     if not settings.odom_topic:
         raise NavmetricsError("odom_topic is empty. Name the odometry topic, or give tf.")
     return settings
@@ -173,6 +175,13 @@ def _number(value: Any, spec: Spec) -> float:
     return number
 
 
+def _count(value: Any, spec: Spec) -> int:
+    number = finite_number(value)
+    if number is None or number < 1 or number % 1:
+        raise ValueError("give a whole number above 0")
+    return int(number)
+
+
 def _switch(value: Any, spec: Spec) -> bool:
     if str(value).strip().lower() not in _SWITCH:
         raise ValueError("give true or false")
@@ -218,6 +227,7 @@ def _labels(value: Any, spec: Spec) -> dict[str, str]:
 _PARSERS: dict[str, Callable[[Any, Spec], Any]] = {
     "text": _text,
     "number": _number,
+    "count": _count,
     "switch": _switch,
     "list": _list,
     "numbers": _numbers,

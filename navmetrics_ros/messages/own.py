@@ -24,9 +24,10 @@ _COMMANDS = ("end_episode", "takeover", "timeout", "labels", "server_lost")
 
 def goal_to_json(goal: Goal) -> str:
     """The text for TRIAL_GOAL_TOPIC."""
+    poses = [[None if each is None else float(each) for each in pose] for pose in goal.poses]
     return _dump(
         frame=goal.frame,
-        poses=[[None if each is None else float(each) for each in pose] for pose in goal.poses],
+        **({"any_of": goal.any_of} if goal.any_of else {"poses": poses}),
         complete=goal.complete,
         goal_id=goal.goal_id,
         labels=dict(goal.labels),
@@ -55,16 +56,21 @@ def robot_to_json(robot: Robot) -> str:
 
 
 def goal_from_json(arrival: int, text: str) -> Goal:
-    """A trial goal. Only `poses` is required. Raises BadMessageError, as the next three do."""
+    """A trial goal, with `poses` or `any_of`. Raises BadMessageError, as the next three do."""
     fields = _load(text)
-    poses = tuple(_pose(row) for row in _field(fields, "poses", list))
+    if "any_of" in fields and fields.get("poses"):
+        raise BadMessageError("it has both poses and any_of")
+    name = "any_of" if "any_of" in fields else "poses"
+    poses = tuple(_pose(row, name) for row in _field(fields, name, list))
     if not poses:
-        raise BadMessageError("its poses are empty")
+        raise BadMessageError(f"its {name} are empty")
+    any_of = tuple((x, y, z or 0.0) for x, y, z in poses) if name == "any_of" else ()
     return Goal(
         arrival,
         "topic",
         _field(fields, "frame", str, "").lstrip("/"),
-        poses,
+        ((*any_of[0][:2], None),) if any_of else poses,
+        any_of=any_of,
         complete=_field(fields, "complete", bool, True),
         goal_id=_goal_id(fields),
         labels=_labels(fields),
@@ -146,9 +152,10 @@ def _number(value: Any) -> float:
     return float(value)
 
 
-def _pose(row: Any) -> Pose:
+def _pose(row: Any, name: str) -> Pose:
     if not isinstance(row, list) or len(row) not in (2, 3):
-        raise BadMessageError("each of its poses must be [x, y] or [x, y, yaw]")
+        third = "yaw" if name == "poses" else "z"
+        raise BadMessageError(f"each of its {name} must be [x, y] or [x, y, {third}]")
     x, y, yaw = [*row, None][:3]
     return _number(x), _number(y), None if yaw is None else _number(yaw)
 

@@ -7,7 +7,6 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -19,10 +18,9 @@ from navmetrics_ros.scoring.custom import Metric
 from navmetrics_ros.scoring.measuring.scan_check import checked
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import PlannerAnswer
-from navmetrics_ros.scoring.scorer import Scored, score
+from navmetrics_ros.scoring.scorer import Scored, rules_of, score
 
 _LOG = logging.getLogger(__name__)
-_MEASURED_AGAINST = ("success_radius", "timeout", "preset")
 
 
 def score_or_keep(
@@ -56,7 +54,7 @@ def score_or_keep(
 def unscored(trip: Trip, settings: Settings) -> Scored:
     """The trip's measurements and what follows from them alone, flagged `scoring_failed`."""
     fields = {name: value for name, value in vars(trip.episode).items() if _is_storable(value)}
-    rules: dict[str, Any] = {name: getattr(settings, name) for name in _MEASURED_AGAINST}
+    rules = rules_of(settings)
     unchecked = [Flag.scan_undecided.name] if trip.scans else []
     rules["flags"] = tuple(sorted({*trip.episode.flags, *unchecked, Flag.scoring_failed.name}))
     try:
@@ -67,6 +65,8 @@ def unscored(trip: Trip, settings: Settings) -> Scored:
         each if np.isfinite(each).all() else each[:0] for each in (trip.driven, trip.first_plan)
     )
     paths = Paths(driven, np.empty((0, 2)), plan, trip.breaks if len(driven) else ())
+    if len(driven) and trip.heights_m is not None and np.isfinite(trip.heights_m).all():
+        paths = replace(paths, heights_m=trip.heights_m)
     return Scored(replace(episode, map_id=trip.grid.id if trip.grid else None), paths, trip.grid)
 
 

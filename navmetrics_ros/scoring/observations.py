@@ -106,6 +106,8 @@ class Goal:
     sent_from: tuple[float, float] | None = None
     """Where the navigator then took the robot to be."""
     through_poses: bool = False
+    any_of: tuple[tuple[float, float, float], ...] = ()
+    """Goals of which any will do, each x, y and z as in `height_m`. `poses` holds the first."""
 
 
 @dataclass(frozen=True)

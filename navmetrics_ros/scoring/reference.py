@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import SAME_RADIUS_M, Settings
 from navmetrics_ros.maps.grid import Grid
+from navmetrics_ros.maps.limits import SearchLimitError
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import Observation, PlannerAnswer
 from navmetrics_ros.scoring.tracking import polylines
@@ -22,10 +23,18 @@ from navmetrics_ros.scoring.tracking.series import NEVER
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.geodesic import Geodesic
+    from navmetrics_ros.maps.route import Route
 
 AGREEMENT = 0.05
 _SAME_STOP_M = 0.05
 _REMEMBERED_ANSWERS = 256
+
+
+class Router(Protocol):
+    """A map or a scene."""
+
+    def route(self, start: Floats, goal: Floats) -> Route | None:
+        """From a row of x, y and perhaps height to the nearest of one or more such rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,19 +77,16 @@ def passed_a_narrower_gap(geodesic: Geodesic, trip: Trip) -> bool:
         least_m = clearance_m[before + 1 : last + 1].min()
         is_driven = not any(before < row <= last + 1 for row in trip.breaks)
         if cell_m < least_m < geodesic.robot_radius and is_driven:
-            round_m = geodesic_through(geodesic, xy[[before, last + 1]]).length_m
+            round_m = geodesic_through(geodesic, xy[[before]], xy[[last + 1]]).length_m
             if round_m is None or round_m > 1.5 * (arcs_m[last + 1] - arcs_m[before]) + 0.5:
                 return True
     return False
 
 
-def geodesic_through(geodesic: Geodesic, stops: Floats) -> Reference:
-    """The exact shortest path through each stop in turn."""
-    from navmetrics_ros.maps.geodesic import SearchLimitError
-
-    points = [(x, y) for x, y in stops.tolist()]
+def geodesic_through(router: Router, stops: Floats, goals: Floats) -> Reference:
+    """The exact shortest path through each stop in turn, and on to the nearest of the goals."""
     try:
-        found = [geodesic.route(a, b) for a, b in itertools.pairwise(points)]
+        found = [router.route(a, b) for a, b in zip(stops, [*stops[1:], goals], strict=True)]
     except SearchLimitError:
         return Reference(flags=frozenset({Flag.route_too_complex}))
     legs = [leg for leg in found if leg is not None]
@@ -88,7 +94,7 @@ def geodesic_through(geodesic: Geodesic, stops: Floats) -> Reference:
         return Reference(flags=frozenset({Flag.no_route}))
     flags = {Flag.endpoint_moved for leg in legs if leg.endpoint_moved}
     flags |= {Flag.through_unknown for leg in legs if leg.through_unknown}
-    path = np.concatenate([leg.points for leg in legs])
+    path = np.concatenate([leg.points[:, :2] for leg in legs])
     return Reference(sum(leg.length_m for leg in legs), "geodesic", path, frozenset(flags))
 
 

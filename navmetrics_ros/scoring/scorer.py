@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.metrics import rescore
-from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.core.settings import PRESET_RADII_M, Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring.custom import Metric, with_custom
+from navmetrics_ros.scoring.episodes.goals import SAME_LEVEL_M
+from navmetrics_ros.scoring.in_scene import SceneRouter, climbed, scene_of
+from navmetrics_ros.scoring.measuring import approach
 from navmetrics_ros.scoring.measuring.diagnosis import conclude
 from navmetrics_ros.scoring.measuring.scan_check import checked, corrected_track
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import PlannerAnswer
 from navmetrics_ros.scoring.reference import (
     Reference,
+    Router,
     choose,
     geodesic_for,
     geodesic_through,
@@ -30,8 +36,9 @@ from navmetrics_ros.scoring.reference import (
 from navmetrics_ros.scoring.tracking import polylines
 
 if TYPE_CHECKING:
-    from navmetrics_ros.maps.geodesic import Geodesic
+    from navmetrics_ros.maps.floors import Floor
 
+_LOG = logging.getLogger(__name__)
 _APPROACH_STEP_M = 0.1
 
 
@@ -42,6 +49,17 @@ class Scored:
     episode: Episode
     paths: Paths
     grid: Grid | None
+    floors: tuple[Floor, ...] = ()
+    """In a scene, whose id is the episode's `map_id`, its floors from the lowest up."""
+
+
+Found = tuple[Reference, dict[str, Any]]
+"""A shortest path, and the other fields of the record that a map or a scene gives."""
+
+
+def rules_of(settings: Settings) -> dict[str, Any]:
+    """The settings that each record carries."""
+    return {name: getattr(settings, name) for name in ("success_radius", "timeout", "preset")}
 
 
 def score(
@@ -53,65 +71,106 @@ def score(
 ) -> Scored:
     """Find the shortest path and derive every metric."""
     trip = checked(trip)
-    fields: dict[str, Any] = {
-        name: getattr(settings, name) for name in ("success_radius", "timeout", "preset")
-    }
-    reference = Reference()
-    if trip.grid is not None:
-        geodesic = geodesic_for(trip.grid, trip.episode.robot_radius, trip.keepout)
-        fields |= {"map_id": trip.grid.id, **_on_the_map(trip, geodesic, settings)}
-        if trip.stops is not None:
-            exact = geodesic_through(geodesic, trip.stops)
-            expected = settings.shortest_path == "nav2" and not trip.keepout
-            reference = choose(exact, None if trip.keepout else answer, expected=expected)
-            if trip.radius_is_assumed and passed_a_narrower_gap(geodesic, trip):
-                reference = Reference(flags=frozenset({Flag.radius_contradicted}))
-            fields["geodesic_m"] = exact.length_m
-            if answer is not None and answer.points is not None:
-                fields["planner_path_m"] = polylines.length_m(answer.points)
-    if len(reference.points) and trip.episode.final:
-        fields["dtw_m"] = polylines.mean_dtw_m(reference.points, corrected_track(trip))
+    if not trip.in_scene:
+        return derive(trip, settings, on_the_map(trip, settings, answer), metrics)
+    try:
+        scene = scene_of(settings, trip.episode.robot_radius)
+        router = SceneRouter(scene, trip)
+        found = in_the_scene(trip, settings, router)
+    except NavmetricsError as error:
+        _LOG.error("Episode %s has no shortest path. %s", trip.episode.episode_id, error)
+        return derive(trip, settings, (Reference(flags=frozenset({Flag.no_route})), {}), metrics)
+    trip = trip if router.is_planar else replace(trip, episode=climbed(trip))
+    return replace(derive(trip, settings, found, metrics), floors=tuple(scene.floors))
+
+
+def derive(
+    trip: Trip, settings: Settings, found: Found, metrics: Mapping[str, Metric] | None
+) -> Scored:
+    """Every score, once the shortest path has been looked for."""
+    reference, fields = found
+    if len(reference.points) and trip.episode.final and "dtw_m" not in fields:
+        fields = fields | {"dtw_m": polylines.mean_dtw_m(reference.points, corrected_track(trip))}
     episode = rescore(
         trip.episode,
         shortest_path_m=reference.length_m,
         shortest_path_source=reference.source,
         flags=(*trip.episode.flags, *(flag.name for flag in reference.flags)),
-        **fields,
+        **fields | rules_of(settings),
     )
-    paths = Paths(trip.driven, reference.points, trip.first_plan, trip.breaks)
+    paths = Paths(trip.driven, reference.points, trip.first_plan, trip.breaks, trip.heights_m)
     if trip.evidence:
         episode, paths = conclude(episode, paths, trip.evidence)
     return Scored(with_custom(episode, paths, metrics or {}), paths, trip.grid)
 
 
-def _on_the_map(trip: Trip, geodesic: Geodesic, settings: Settings) -> dict[str, Any]:
-    episode, xy = trip.episode, trip.driven[:, 1:]
-    fields: dict[str, Any] = {}
+def on_the_map(trip: Trip, settings: Settings, answer: PlannerAnswer | None = None) -> Found:
+    """What the trip's map gives, if it has one."""
+    if trip.grid is None:
+        return Reference(), {}
+    geodesic = geodesic_for(trip.grid, trip.episode.robot_radius, trip.keepout)
+    reference, fields = _geodesics(trip, settings, geodesic)
+    fields["map_id"], xy = trip.grid.id, trip.driven[:, 1:]
     if len(xy) and math.isfinite(clearance_m := float(geodesic.clearance(xy).min())):
         fields["min_clearance_m"] = clearance_m
+    episode = trip.episode
+    # A goal on another level has no route on this map.
+    if abs(_or_nan(episode.goal_height_m) - _or_nan(episode.final_height_m)) > SAME_LEVEL_M:
+        fields["ne_geodesic_m"] = None
+    if trip.stops is None:
+        return reference, fields
+    # The planner knows neither keepout zones nor a choice of goals.
+    if not trip.keepout and len(trip.goals) < 2:
+        is_expected = settings.shortest_path == "nav2" and episode.steps is None
+        reference = choose(reference, answer, expected=is_expected)
+        if answer is not None and answer.points is not None:
+            fields["planner_path_m"] = polylines.length_m(answer.points)
+    if trip.radius_is_assumed and passed_a_narrower_gap(geodesic, trip):
+        reference = Reference(flags=frozenset({Flag.radius_contradicted}))
+    return reference, fields
+
+
+def in_the_scene(trip: Trip, settings: Settings, router: SceneRouter) -> Found:
+    """What a scene gives. Raises OffSurfaceError for a start on no walkable surface."""
+    if trip.stops is not None:
+        router.check_start(np.append(trip.stops[0], _or_nan(trip.episode.start_height_m)))
+    reference, fields = _geodesics(trip, settings, router)
+    return reference, fields | {"map_id": router.scene.id}
+
+
+def _geodesics(trip: Trip, settings: Settings, router: Router) -> Found:
+    episode, reference, fields = trip.episode, Reference(), dict[str, Any]()
+
+    def onwards_m(*stops: Floats) -> float | None:
+        return geodesic_through(router, np.array(stops), trip.goals).length_m
+
+    if trip.stops is not None:
+        stops = np.column_stack((trip.stops[:-1], np.full(len(trip.stops) - 1, np.nan)))
+        stops[0, 2] = _or_nan(episode.start_height_m)
+        reference = geodesic_through(router, stops, trip.goals)
+        fields["geodesic_m"] = reference.length_m
+        if trip.believed_start:
+            stops[0, :2] = trip.believed_start[:2]
+            fields["geodesic_estimated_m"] = onwards_m(*stops)
     if episode.final and episode.goal:
-        goal = np.array(episode.goal[:2])
-        # A goal on another level has no route on this map.
-        if (episode.ne_m or 0.0) <= math.dist(episode.final[:2], goal) + 1e-9:
-            last_leg = np.array([episode.final[:2], goal])
-            fields["ne_geodesic_m"] = geodesic_through(geodesic, last_leg).length_m
-        if settings.preset != "none" and episode.closest_approach_m is not None:
-            track = corrected_track(trip)
-            fields["closest_approach_m"] = _closest_by_geodesic(geodesic, track, goal)
-    if trip.stops is not None and trip.believed_start:
-        believed = np.array([trip.believed_start[:2], *trip.stops[1:]])
-        fields["geodesic_estimated_m"] = geodesic_through(geodesic, believed).length_m
-    return fields
+        end = np.array([*episode.final[:2], _or_nan(episode.final_height_m)])
+        fields["ne_geodesic_m"] = onwards_m(end)
+        if settings.preset in PRESET_RADII_M and episode.closest_approach_m is not None:
+            points = _marks(trip)
+            fields["closest_approach_m"] = approach.least(
+                approach.straight_m(points[:, :2], trip.goals[:, :2]),
+                lambda row: onwards_m(points[row]),
+            )
+    return reference, fields
 
 
-def _closest_by_geodesic(geodesic: Geodesic, xy: Floats, goal: Floats) -> float | None:
-    """No geodesic beats the straight line, so the search stops at the first point too far off."""
+def _marks(trip: Trip) -> Floats:
+    """x, y and height of the driven path, every 10 cm and at its end."""
+    xy = corrected_track(trip)
+    heights_m = np.full(len(xy), np.nan) if trip.heights_m is None else trip.heights_m
     marks = np.floor(polylines.arc_lengths(xy) / _APPROACH_STEP_M)
-    points = np.vstack((xy[np.unique(marks, return_index=True)[1]], xy[-1:]))
-    straight_m, best_m = np.hypot(*(points - goal).T), math.inf
-    for row in np.argsort(straight_m):
-        if straight_m[row] >= best_m:
-            break
-        length_m = geodesic_through(geodesic, np.array([points[row], goal])).length_m
-        best_m = best_m if length_m is None else min(best_m, length_m)
-    return best_m if math.isfinite(best_m) else None
+    return np.column_stack((xy, heights_m))[[*np.unique(marks, return_index=True)[1], -1]]
+
+
+def _or_nan(height_m: float | None) -> float:
+    return math.nan if height_m is None else height_m

@@ -144,6 +144,8 @@ class GoalEpisodes:
         now_s = history.clock.elapsed_at(goal.arrival)
         self._nav2_logs_goals |= goal.source == "rosout"
         request, span = self._request, self.current
+        if request and span and request.goal.any_of and not (goal.any_of or goal.goal_id):
+            return  # A robot that searches sets itself goals on the way.
         if request and span and goal.source not in (request.goal.source, "plan"):
             started_s = history.clock.elapsed_at(span.start.arrival)
             if now_s - started_s <= _ECHO_S and goal.source not in span.goals:
@@ -213,6 +215,8 @@ class GoalEpisodes:
         known = request.goal
         if goal.goal_id and known.goal_id:
             return goal.goal_id == known.goal_id
+        if goal.any_of or known.any_of:
+            return (goal.frame, goal.any_of) == (known.frame, known.any_of)
         if goal.source == "plan":
             poses = known.poses if goal.frame == known.frame else request.placed
             return bool(poses) and apart_m(goal.poses[-1], poses[-1]) <= PLAN_REACH_M
@@ -233,7 +237,8 @@ class GoalEpisodes:
         request.left_at = here
         if here is None or not request.placed:
             return resumed
-        if apart_m(here, request.placed[-1]) < self._conditions.settings.success_radius:
+        away_m = min(apart_m(here, each) for each in request.placed)
+        if away_m < self._conditions.settings.success_radius:
             return False
         if resumed or before is None or apart_m(here, before) <= _MOVED_AWAY_M:
             return resumed
@@ -285,8 +290,9 @@ class GoalEpisodes:
 
     def _placed(self, goal: Goal) -> tuple[Pose, ...]:
         locator = self._conditions.locator(goal.arrival, goal.arrival)
-        placed = place(goal.poses[-1], goal.frame or locator.frame, goal.arrival, locator)
-        return (placed,) if placed else ()
+        ends = [(x, y, None) for x, y, _ in goal.any_of] or goal.poses[-1:]
+        frame = goal.frame or locator.frame
+        return tuple(filter(None, (place(end, frame, goal.arrival, locator) for end in ends)))
 
     def _close(self, end: Border, reason: EndReason) -> None:
         span, self.current = self.current, None

@@ -72,6 +72,8 @@ class Continuations:
         since = span.start.arrival if span.end_reason == "preempted" else border
         locator = self._conditions.locator(since, border)
         one, other = (find_target(each, [], locator, self._history) for each in (span, successor))
+        if one.any_of is not None or other.any_of is not None:
+            return one.goals.tobytes() == other.goals.tobytes()
         if one.poses and other.poses:
             return same_poses(one.poses, other.poses)
         return any(

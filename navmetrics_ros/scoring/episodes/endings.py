@@ -49,8 +49,7 @@ def has_arrived(conditions: Conditions, span: Span, arrival: int) -> bool:
     poses = locator.best(np.array([locator.window.time_at(arrival)]))
     if poses is None or not target.poses:
         return False
-    ne_m = error_m(poses[0].tolist(), target.poses[-1], target.height_m)
-    return ne_m < conditions.settings.success_radius
+    return error_m(poses[0].tolist(), target) < conditions.settings.success_radius
 
 
 def is_stranded(history: History, span: Span, arrival: int) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.scoring.episodes.span import Span
@@ -28,7 +29,7 @@ _PROMPT_S = 1.0
 """Nav2 accepts a goal from the topic sooner than this, unless it refused it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Target:
     """An episode's goal in the frame that it is scored in."""
 
@@ -39,6 +40,25 @@ class Target:
     flags: frozenset[Flag] = frozenset()
     height_m: float | None = None
     """None if the goal was given without one."""
+    any_of: Floats | None = None
+    """Goals of which any will do, as in `goals`. `poses` and `height_m` stand for one of them."""
+
+    @property
+    def goals(self) -> Floats:
+        """One x, y, height row for each goal that will do; a height that was not given is NaN."""
+        if self.any_of is not None:
+            return self.any_of
+        rows = [(*pose[:2], self.height_m) for pose in self.poses[-1:]]
+        return np.array(rows, float).reshape(-1, 3)
+
+    def nearest_to(self, position: Sequence[float]) -> Target:
+        """With the one of several goals that is nearest to a position x, y, z."""
+        if self.any_of is None:
+            return self
+        x, y, height_m = self.any_of[errors_m(position, self.any_of).argmin()].tolist()
+        return replace(
+            self, poses=((x, y, None),), height_m=None if math.isnan(height_m) else height_m
+        )
 
 
 def apart_m(one: tuple[float | None, ...], other: tuple[float | None, ...]) -> float:
@@ -46,10 +66,16 @@ def apart_m(one: tuple[float | None, ...], other: tuple[float | None, ...]) -> f
     return math.dist(one[:2], other[:2])  # type: ignore[arg-type]
 
 
-def error_m(position: Sequence[float], goal: Pose, height_m: float | None) -> float:
-    """NE from a position x, y, z. Height counts if the goal has one and is over a metre off."""
-    rise_m = 0.0 if height_m is None else abs(position[2] - height_m)
-    return math.hypot(apart_m(tuple(position), goal), rise_m * (rise_m > SAME_LEVEL_M))
+def errors_m(position: Sequence[float], goals: Floats) -> Floats:
+    """NE from a position x, y, z to each goal. A known height counts if over a metre off."""
+    xs, ys, rises_m = (goals - position[:3]).T
+    errors: Floats = np.hypot(np.hypot(xs, ys), np.where(abs(rises_m) > SAME_LEVEL_M, rises_m, 0.0))
+    return errors
+
+
+def error_m(position: Sequence[float], target: Target) -> float:
+    """NE from a position x, y, z to the nearest goal."""
+    return float(errors_m(position, target.goals).min())
 
 
 def same_poses(ones: tuple[Pose, ...], others: tuple[Pose, ...]) -> bool:
@@ -105,6 +131,8 @@ def find_target(span: Span, plans: list[Plan], locator: Locator, history: Histor
     """The span's goal from its best source, as last moved by goal_update."""
     ends = _own_plan_ends(span, plans)
     target = _as_sent(span, ends, locator, history)
+    if target.any_of is not None:
+        return target
     until = span.end.arrival if span.end else span.start.arrival
     updates = [
         goal
@@ -146,6 +174,8 @@ def _as_sent(span: Span, ends: list[Goal], locator: Locator, history: History) -
         return Target(None, flags=frozenset({Flag.no_goal}))
 
     best, flags = targets[0], set(targets[0].flags)
+    if goals[best.source or ""].any_of:  # Where the navigator was sent is the robot's own choice.
+        return best
     if len(targets) > 1 and _contradicts(best, targets[1], ends, span, locator):
         elapsed_at, told = history.clock.elapsed_at, goals[best.source or ""]
         waited_s = elapsed_at(span.start.arrival) - elapsed_at(told.arrival)
@@ -213,6 +243,13 @@ def _place(goal: Goal, arrival: int, locator: Locator) -> Target:
     origin = locator.origin_of(frame, arrival)
     if origin is None:
         return Target(goal.source, flags=flags | {Flag.goal_frame_unknown})
+    if goal.any_of:
+        given = np.repeat(rigid.IDENTITY, len(goal.any_of), axis=0)
+        given[:, :3] = goal.any_of
+        any_of = rigid.compose(origin, given)[:, :3]
+        any_of[given[:, 2] == 0, 2] = np.nan
+        several = frozenset({Flag.several_goals} if len(any_of) > 1 else ())
+        return Target(goal.source, flags=several, any_of=any_of).nearest_to(origin[0].tolist())
     poses = tuple(filter(None, (place(pose, frame, arrival, locator) for pose in goal.poses)))
     height_m = float(origin[0, 2]) + goal.height_m if goal.height_m else None
     return Target(goal.source, poses, goal.complete, flags, height_m)

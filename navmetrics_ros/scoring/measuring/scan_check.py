@@ -10,6 +10,8 @@ import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.scoring.episodes.goals import Target, error_m
+from navmetrics_ros.scoring.measuring import approach
 from navmetrics_ros.scoring.tracking import polylines
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ def checked(trip: Trip) -> Trip:
     if episode.final:
         end = trip.scans.end.match() if trip.scans.end else None
         if end and end.pose:
-            fields |= _ending(episode, end.pose)
+            fields |= _ending(episode, end.pose, trip.goals)
             flags -= _ABOUT_THE_BELIEF
         elif end and end.verdict == "contradicted":
             fields |= {"ne_estimated_m": episode.ne_m, "final_estimated": episode.final}
@@ -75,7 +77,7 @@ def corrected_track(trip: Trip) -> Floats:
     return corrected
 
 
-def _ending(episode: Episode, final: tuple[float, float, float]) -> dict[str, Any]:
+def _ending(episode: Episode, final: tuple[float, float, float], goals: Floats) -> dict[str, Any]:
     assert episode.final is not None
     fields = {
         "pose_source": "scan",
@@ -85,21 +87,23 @@ def _ending(episode: Episode, final: tuple[float, float, float]) -> dict[str, An
         "ne_estimated_m": episode.ne_m,
     }
     if episode.goal and episode.ne_m is not None:
-        goal = episode.goal[:2]
-        height_m2 = max(0.0, episode.ne_m**2 - math.dist(episode.final[:2], goal) ** 2)
-        fields["ne_m"] = math.sqrt(math.dist(final[:2], goal) ** 2 + height_m2)
+        position = *final[:2], episode.final_height_m or 0.0
+        nearest = Target(None, any_of=goals).nearest_to(position)
+        fields["ne_m"] = error_m(position, nearest)
+        if len(goals) > 1:
+            fields |= {"goal": nearest.poses[-1], "goal_height_m": nearest.height_m}
     return fields
 
 
 def _closest_m(trip: Trip) -> float | None:
     """Only the ends were checked, so a pass on the way counts only if the robot was not lost."""
     episode, xy = trip.episode, corrected_track(trip)
-    assert episode.goal is not None
-    goal = np.array([episode.goal[:2]])
+    assert trip.heights_m is not None
+    points = np.column_stack((xy, trip.heights_m))
 
     def closest_m(first: int) -> float:
-        pieces = np.split(xy[first:], [row - first for row in trip.breaks if row > first])
-        return min(float(polylines.distances_to_path(goal, piece)[0]) for piece in pieces)
+        breaks = [row - first for row in trip.breaks if row > first]
+        return approach.closest_m(points[first:], breaks, trip.goals)
 
     arcs_m = polylines.arc_lengths(xy)
     overall_m = closest_m(0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from navmetrics_ros.core.settings import ASSUMED_RADIUS_M
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring.episodes.conditions import Conditions
 from navmetrics_ros.scoring.episodes.goals import (
-    SAME_LEVEL_M,
     Target,
     apart_m,
     error_m,
@@ -22,7 +21,7 @@ from navmetrics_ros.scoring.episodes.goals import (
     own_plans,
 )
 from navmetrics_ros.scoring.episodes.span import Span
-from navmetrics_ros.scoring.measuring import incidents
+from navmetrics_ros.scoring.measuring import approach, incidents
 from navmetrics_ros.scoring.measuring.border_scans import BorderScans, border_scans
 from navmetrics_ros.scoring.measuring.diagnosis import Evidence, gather
 from navmetrics_ros.scoring.measuring.motion import Motion, measure_motion
@@ -54,7 +53,12 @@ class Trip:
     first_plan: Floats
     keepout: Grid | None = None
     radius_is_assumed: bool = False
-    goal_height_m: float | None = None
+    goals: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    """One x, y, height row for each goal that will do; a height that was not given is NaN."""
+    heights_m: Floats | None = None
+    """One for each row of `driven`."""
+    in_scene: bool = False
+    """Whether it is placed in the scene of the settings, and so on no grid."""
     scans: BorderScans | None = None
     evidence: Evidence | None = None
 
@@ -74,6 +78,8 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
     late = _plan_just_after(history, end) if span.end_reason == "succeeded" else []
     plans = own_plans(plans, locator)
     target = find_target(span, plans or own_plans(late, locator), locator, history)
+    if motion.best is not None:
+        target = target.nearest_to(motion.best[-1].tolist())
     flags = {*span.flags, *motion.flags, *target.flags}
     if span.end_reason == "interrupted" and Flag.end_unseen in flags:
         flags.add(Flag.cut_off)
@@ -92,11 +98,14 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
     fields |= incidents.recoveries(history, start, end, span)
     arrivals = motion.samples.arrivals if motion.samples else np.empty(0, np.int64)
     own = measure_plans(plans, target, locator, arrivals, motion.believed)
-    grid = span.grid if locator.frame == locator.map_frame else None
-    stops = _stops(fields.get("start"), target, grid, flags)
+    is_placed = locator.frame == locator.map_frame
+    in_scene = is_placed and bool(settings.scene)
+    grid = span.grid if is_placed and not in_scene else None
+    stops = _stops(fields.get("start"), target, in_scene or grid is not None, flags)
     episode = replace(
         bare_trip(span, conditions).episode,
         goal=target.poses[-1] if target.poses else None,
+        goal_height_m=target.height_m,
         goal_source=target.source,
         path_length_m=motion.length_m,
         jumps=motion.jumps,
@@ -121,7 +130,9 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
         own.first,
         span.keepout,
         radius_is_assumed=settings.robot_radius is None and conditions.radius_m is None,
-        goal_height_m=target.height_m,
+        goals=target.goals,
+        heights_m=None if motion.best is None else motion.best[:, 2].copy(),
+        in_scene=in_scene,
         scans=border_scans(span, conditions, locator, motion),
         evidence=gather(span, conditions, locator, motion),
     )
@@ -164,9 +175,7 @@ def _rests_at_the_goal(motion: Motion, target: Target, radius_m: float) -> bool:
         return False
     # There is a sample every 5 cm, so a long last step is a rest.
     is_still = motion.samples.elapsed_s[-1] - motion.samples.elapsed_s[-2] > _REST_S
-    return (
-        is_still and error_m(motion.best[-1].tolist(), target.poses[-1], target.height_m) < radius_m
-    )
+    return is_still and error_m(motion.best[-1].tolist(), target) < radius_m
 
 
 def _plan_just_after(history: History, end: int) -> list[Plan]:
@@ -191,32 +200,20 @@ def _whereabouts(
         "path_length_odom_m": motion.odometry_length_m,
     }
     if flags.isdisjoint({Flag.start_unseen, Flag.start_missed}):
-        fields["start"] = rigid.to_planar(poses, 0)
+        fields |= {"start": rigid.to_planar(poses, 0), "start_height_m": float(poses[0, 2])}
     if not flags.isdisjoint({Flag.end_unseen, Flag.cut_off}):
         return fields
-    fields["final"] = rigid.to_planar(poses, -1)
+    fields |= {"final": rigid.to_planar(poses, -1), "final_height_m": float(poses[-1, 2])}
     believed = motion.believed if has_truth and motion.believed_ends[1] else None
     if believed is not None:
         fields["final_estimated"] = rigid.to_planar(believed, -1)
         fields["localisation_error_m"] = apart_m(fields["final"], fields["final_estimated"])
     if target.poses:
-        goal, height_m = target.poses[-1], target.height_m
-        fields["ne_m"] = error_m(poses[-1].tolist(), goal, height_m)
-        fields["closest_approach_m"] = _closest_approach_m(poses, motion.breaks, goal, height_m)
+        fields["ne_m"] = error_m(poses[-1].tolist(), target)
+        fields["closest_approach_m"] = approach.closest_m(poses[:, :3], motion.breaks, target.goals)
         if believed is not None:
-            fields["ne_estimated_m"] = error_m(believed[-1].tolist(), goal, height_m)
+            fields["ne_estimated_m"] = error_m(believed[-1].tolist(), target)
     return fields
-
-
-def _closest_approach_m(
-    poses: Floats, breaks: tuple[int, ...], goal: Pose, height_m: float | None
-) -> float:
-    if height_m is not None and np.abs(poses[:, 2] - height_m).max() > SAME_LEVEL_M:
-        return min(error_m(pose, goal, height_m) for pose in poses.tolist())
-    return min(
-        float(polylines.distances_to_path(np.array([goal[:2]]), piece)[0])
-        for piece in np.split(poses[:, :2], [row for row in breaks if row])
-    )
 
 
 def _timing(span: Span, motion: Motion, timeout_s: float) -> dict[str, Any]:
@@ -232,14 +229,12 @@ def _timing(span: Span, motion: Motion, timeout_s: float) -> dict[str, Any]:
     }
 
 
-def _stops(
-    start: Pose | None, target: Target, grid: Grid | None, flags: set[Flag]
-) -> Floats | None:
-    if grid is None:
+def _stops(start: Pose | None, target: Target, has_map: bool, flags: set[Flag]) -> Floats | None:
+    if not has_map:
         flags.add(Flag.no_map)
     if not target.complete:
         flags.add(Flag.waypoints_unknown)
-    if grid is None or start is None or not target.poses or not target.complete:
+    if not has_map or start is None or not target.poses or not target.complete:
         return None
     return np.array([pose[:2] for pose in (start, *target.poses)])
 

@@ -1,6 +1,8 @@
-"""Geometry of paths given as rows of x, y."""
+"""Geometry of paths given as rows of x, y. `length_m` and `dtw` also take a third column."""
 
 from __future__ import annotations
+
+from functools import reduce
 
 import numpy as np
 
@@ -20,7 +22,7 @@ def arc_lengths(points: Floats) -> Floats:
 
 def length_m(points: Floats) -> float:
     """The length of the path."""
-    return float(np.hypot(*(points[1:] - points[:-1]).T).sum())
+    return float(reduce(np.hypot, (points[1:] - points[:-1]).T).sum())
 
 
 def resample(points: Floats, spacing_m: float) -> Floats:
@@ -51,7 +53,8 @@ def dtw(reference: Floats, query: Floats) -> float:
     block = max(1, _DTW_CELLS_AT_ONCE // len(columns))
     for first in range(0, len(rows), block):
         some = rows[first : first + block]
-        costs = np.sqrt((some[:, :1] - columns[:, 0]) ** 2 + (some[:, 1:] - columns[:, 1]) ** 2)
+        squares = (np.subtract.outer(*axes) ** 2 for axes in zip(some.T, columns.T, strict=True))
+        costs = np.sqrt(reduce(np.add, squares))
         sums = costs.cumsum(axis=1)
         for entry, total in zip(costs - sums, sums, strict=True):
             # Enter the row at the best column, then run along it: a running minimum does both.
