@@ -23,7 +23,7 @@ from navmetrics_ros.core.measures import SR, TABLE, Measure, choose_measures, cu
 from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.summary.counting import common_radius, restated
 from navmetrics_ros.summary.estimator import Estimate
-from navmetrics_ros.summary.intervals import FEW_ROUTES, Interval, Spread, mean_interval
+from navmetrics_ros.summary.intervals import FEW_ROUTES, Z_95, Interval, Spread, mean_interval
 from navmetrics_ros.summary.routes import RouteFinder
 
 _LEAST_ROUTES = 3
@@ -76,7 +76,8 @@ class Prediction(Mapping[str, Estimate]):
         if unknown >= 2 * within:
             return None
         ratio = (found.interval[1] - found.interval[0] - unknown) / (2 * within - unknown)
-        return max(0, math.ceil(self.episodes[1] * (ratio**2 - 1)))
+        # Wilson's interval narrows as if there were z squared more trials.
+        return max(0, math.ceil((self.episodes[1] + Z_95**2) * (ratio**2 - 1)))
 
 
 def predict(

@@ -8,6 +8,7 @@ from pytest import approx
 from navmetrics_ros import NavmetricsError, summarise
 from navmetrics_ros.analysis.prediction import adjusted, predict, regression
 from navmetrics_ros.core.measures import SR
+from navmetrics_ros.summary.intervals import wilson
 from support.cli import navmetrics, refusal
 from support.studies import Correlation, Robot, draw, on_route, write_folder
 
@@ -75,7 +76,9 @@ def test_the_command(tmp_path):
         )
     )
     said = navmetrics("predict", "--sim", flat, "--real", robot).output
-    assert "The simulation does not help" in said and "takes about 45 more" in said
+    assert "The simulation does not help" in said
+    trials = 20 + int(said.split("takes about ")[1].split()[0])
+    assert np.ptp(wilson(0.75 * trials, trials)) / 2 == approx(0.1, abs=0.003)
     sides = "--sim", sim, "--real", robot
     found = json.loads(navmetrics("predict", *sides, "--within", 0.2, "--format", "json").output)
     assert (found["predicted"]["sr"]["mean"], found["more_trials"]) == (approx(0.75), 0)
