@@ -9,6 +9,8 @@ from pathlib import Path
 
 import click
 
+from navmetrics_ros.cli.compare import where_option
+from navmetrics_ros.cli.decide import measure_option
 from navmetrics_ros.core.errors import NavmetricsError
 
 
@@ -62,6 +64,17 @@ def _positive(context: click.Context, option: click.Parameter, value: float) -> 
     callback=_positive,
     help="How long Nav2, the evaluator or Gazebo may take to appear or to answer.",
 )
+@click.option(
+    "--until-decided",
+    metavar="DIR",
+    help="Stop once it is certain whether this run or the method in DIR is better, as `navmetrics "
+    "decide` says. DIR may be the evaluator's folder: the trials with other labels then serve.",
+)
+@click.option(
+    "--budget", type=int, metavar="N", help="The most pairs. Default: all that the suite makes."
+)
+@measure_option
+@where_option
 def command(
     path: Path,
     trials: int | None,
@@ -73,6 +86,10 @@ def command(
     start_tolerance: float,
     gz_model: str,
     patience: float,
+    until_decided: str | None,
+    budget: int | None,
+    measure: str,
+    where: tuple[str, ...],
 ) -> None:
     """Drive the robot along a suite's routes, through Nav2. This MOVES the robot.
 
@@ -81,12 +98,18 @@ def command(
     from navmetrics_ros.core.settings_input import make_settings
     from navmetrics_ros.maps.files import load_map
     from navmetrics_ros.trials.schedule import check_labels
+    from navmetrics_ros.trials.stopping import StopRule
     from navmetrics_ros.trials.suite import load_suite
 
     given = make_settings({"labels": labels, "namespace": namespace and namespace.rstrip("/")})
     check_labels(given.labels)
     suite = load_suite(path)
     grid = load_map(suite.map_path) if suite.map_path else None
+    stop_rule = None
+    if until_decided:
+        stop_rule = StopRule(until_decided, where=where, measure=measure, budget=budget)
+    elif budget is not None or where or measure != "sr":
+        raise NavmetricsError("--budget, --measure and --where need --until-decided DIR.")
     if not yes and not sys.stdin.isatty():
         raise NavmetricsError(
             "This command moves the robot, and there is no terminal to ask at. Give --yes."
@@ -108,5 +131,6 @@ def command(
         gz_model=gz_model,
         patience_s=patience,
         confirmed=yes,
+        stop_rule=stop_rule,
     )
     sys.exit(run_suite(suite, grid, options))

@@ -20,10 +20,12 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from tf2_msgs.msg import TFMessage
 
+from navmetrics_ros import decide
 from navmetrics_ros.results.reading import load_results
 from support.children import node_command
 from support.data import SAMPLE
 from support.live import wait_until
+from support.studies import on_route, write_folder
 
 MAP = SAMPLE / "office.yaml"
 CLOCK_RATE = 4
@@ -223,6 +225,18 @@ def test_resets_and_the_evaluators_own_timeout_in_a_namespace(lab, robot):
     for episode in lab.episodes():
         assert episode.start[0] == pytest.approx(4, abs=0.11)
         assert episode.takeovers == 0
+
+
+def test_a_run_stops_once_it_is_decided(lab, robot, tmp_path):
+    lab.write_suite((1, 1.6), (1.6, 1))
+    failed = [on_route(name, ne_m=1.0 + trial) for trial in range(5) for name in "ab"]
+    options = "--trials", "5", "--until-decided", write_folder(tmp_path / "old", failed)
+    lab.evaluator()
+    exits_with(lab.run(*options), 0, "this run is better than the other method in SR")
+    driven = len(robot.goals)
+    assert driven == len(lab.episodes()) == decide(failed, lab.episodes(), budget=10).trials < 10
+    exits_with(lab.run(*options), 0, f"{10 - driven} of 10 trials not needed")
+    assert len(robot.goals) == driven
 
 
 def test_a_goal_that_will_not_stop_is_reported_and_cancelled_on_resuming(lab, robot):

@@ -12,6 +12,7 @@ import click
 
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.core.wording import printable
 from navmetrics_ros.doctor.live_parameters import ControllerParameters
 from navmetrics_ros.doctor.tolerance import warnings_before_trials
 from navmetrics_ros.maps.grid import Grid
@@ -29,6 +30,7 @@ from navmetrics_ros.trials.driving.starts import Starts
 from navmetrics_ros.trials.driving.terminal import ask
 from navmetrics_ros.trials.progress import Attempt, open_attempts
 from navmetrics_ros.trials.schedule import FINISHED, Schedule
+from navmetrics_ros.trials.stopping import StopRule
 from navmetrics_ros.trials.suite import Suite, check_suite
 
 _LOG = logging.getLogger(__name__)
@@ -57,6 +59,7 @@ class RunOptions:
     gz_model: str = "robot"
     patience_s: float = 30.0
     confirmed: bool = False
+    stop_rule: StopRule | None = None
 
 
 def run_suite(suite: Suite, grid: Grid | None, options: RunOptions) -> int:
@@ -100,8 +103,14 @@ def _run(connection: Connection, suite: Suite, grid: Grid | None, options: RunOp
                 _LOG.warning(_ABORTED_BY_SHUTDOWN, newest[0].episode_id)
             raise NavmetricsError(f"{error} {_RESUME}") from error
     ours = [episode for episode in load_results(folder) if schedule.includes(episode.labels)]
-    click.echo(f"All {len(schedule)} trials are done.")
+    left = len(schedule.remaining(ours))
+    if left and options.stop_rule:
+        click.echo(f"Stopped with {left} of {len(schedule)} trials not needed.")
+    else:
+        click.echo(f"All {len(schedule)} trials are done.")
     text.print_summary(text.plain_console(), summarise(ours), title=f"{suite.name} in {folder}")
+    if decision := options.stop_rule and options.stop_rule.decision(schedule, folder):
+        click.echo(decision.text())
 
 
 def _check(suite: Suite, named: Grid | None, published: Grid | None, settings: Settings) -> None:
@@ -143,7 +152,9 @@ class _Run:
             click.echo(
                 f"Episodes of this suite with other labels, which are not counted: {others}."
             )
-        if not left:
+        if self.options.stop_rule:
+            self.options.stop_rule.prepare(schedule, driver.log.folder)
+        if not left or (not running and self._is_decided()):
             return None
         driver.robot.locate()
         if not running:
@@ -155,7 +166,7 @@ class _Run:
         return starts
 
     def finish(self, starts: Starts, running: Attempt | None) -> None:
-        """Run every trial that remains."""
+        """Run every trial that remains, or until the answer is certain."""
         driver, schedule = self.driver, self.schedule
         if running:
             self._report(driver.follow(running))
@@ -163,12 +174,21 @@ class _Run:
         remaining = schedule.remaining(load_results(driver.log.folder))
         began_s, done = time.monotonic(), len(schedule) - len(remaining)
         for index, trial in enumerate(remaining):
+            if (index or running) and self._is_decided():
+                return
             left_s = (time.monotonic() - began_s) / max(index, 1) * (len(remaining) - index)
             left = f" (about {math.ceil(left_s / 60)} min to go)" if index else ""
             click.echo(f"[{done + index + 1}/{len(schedule)}] {trial}{left}")
             get_to(trial.route.start)
             labels = schedule.labels_of(trial)
             self._report(driver.drive(trial.route.goal, timeout_s=self.timeout_s, labels=labels))
+
+    def _is_decided(self) -> bool:
+        rule = self.options.stop_rule
+        decision = rule.decision(self.schedule, self.driver.log.folder) if rule else None
+        if decision and not decision.finished:
+            click.echo(f"  {printable(decision.verdict)}")
+        return bool(decision and decision.finished)
 
     def _report(self, attempt: Attempt) -> None:
         evaluator = self.driver.evaluator
