@@ -18,6 +18,8 @@ _NAME = "Routes against the baseline"
 _LEAST_FALL = 0.5
 _SUSPECT = 0.05 + 1e-9
 """A route's own p-value, at and below which it adds to the evidence."""
+_PLAIN_CHANGE = 7.9
+"""The chi-square that chance passes one time in 200."""
 _POINTS_A_NAT, _MOST_POINTS = 10, 200
 
 Tally = tuple[int, int, int, int]
@@ -57,6 +59,24 @@ def check_routes(pair: Pair, names: Sequence[str], margin: float, level: float) 
 
 
 def p_of_broken(tallies: Sequence[Tally], fall: float = _LEAST_FALL) -> float:
+    """`exact_p`, with the evidence divided by how much the other routes vary from run to run."""
+    return float(exact_p(tallies, fall) ** (1 / _dispersion(tallies)))
+
+
+def _dispersion(tallies: Sequence[Tally]) -> float:
+    """The mean chi-square of the routes that did not plainly break or mend. Chance gives 1."""
+    squares = [1.0, 1.0]  # So that one route alone does not settle it.
+    for a, trials_a, b, trials_b in tallies:
+        change, successes, trials = a / trials_a - b / trials_b, a + b, trials_a + trials_b
+        if 0 < successes < trials and abs(change) < 1:
+            square = (
+                change**2 * trials_a * trials_b * (trials - 1) / (successes * (trials - successes))
+            )
+            squares += [square] * (square < _PLAIN_CHANGE)
+    return max(1.0, sum(squares) / len(squares))
+
+
+def exact_p(tallies: Sequence[Tally], fall: float = _LEAST_FALL) -> float:
     """The chance of so much evidence, had each route's trials been dealt to the runs at random.
 
     A route's evidence is -log of its p-value by Fisher's exact test, or 0 if it is no suspect.

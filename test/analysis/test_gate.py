@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from navmetrics_ros import NavmetricsError
-from navmetrics_ros.analysis.broken_routes import p_of_broken
+from navmetrics_ros.analysis.broken_routes import exact_p
 from navmetrics_ros.analysis.gate import gate
 from navmetrics_ros.analysis.regression import Margins
 from support.cli import navmetrics, refusal
@@ -93,15 +93,18 @@ def test_two_broken_routes_fail_and_are_named():
     assert "Broken: 0 (5/5 to 0/5) and 1 (5/5 to 0/5)" in result.text()
     assert gate(run(30, 1) * 5, baseline=run(30) * 5).exit_code == 1
     assert gate(run(30) * 5, baseline=run(30, 2) * 5).exit_code == 0
+    mended = [*run(30, 2)[:29], on_route(29)] * 5, [*run(29), on_route(29, ne_m=1.0)] * 5
+    assert gate(mended[0], baseline=mended[1]).exit_code == 1
+    assert gate(run(30, 1) * 7 + run(30) * 3, baseline=run(30) * 10).exit_code == 1
     unknown = [*run(2, ne_m=None), *run(30)[2:]] * 5
     assert verdicts(gate(unknown, baseline=run(30) * 5))["Routes"] == "UNUSABLE"
 
 
 def test_the_chance_of_broken_routes_is_exact():
-    assert p_of_broken([(5, 5, 0, 5), (5, 5, 5, 5)]) == pytest.approx(1 / 252)
-    assert p_of_broken([(5, 5, 0, 5), (3, 5, 2, 5)]) == pytest.approx(1 - (251 / 252) ** 2)
+    assert exact_p([(5, 5, 0, 5), (5, 5, 5, 5)]) == pytest.approx(1 / 252)
+    assert exact_p([(5, 5, 0, 5), (3, 5, 2, 5)]) == pytest.approx(1 - (251 / 252) ** 2)
     deals = [([(k, 4, 4 - k, 4) for k in ks], ks) for ks in product(range(5), repeat=3)]
-    alarms = [ks for tallies, ks in deals if p_of_broken(tallies) <= 0.05]
+    alarms = [ks for tallies, ks in deals if exact_p(tallies) <= 0.05]
     chance = sum(np.prod([comb(4, k) ** 2 / 70 for k in ks]) for ks in alarms)
     assert chance == pytest.approx(1 - (69 / 70) ** 3)
 
