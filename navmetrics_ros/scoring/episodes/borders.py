@@ -114,6 +114,8 @@ def moment_of(border: Border, clock: Track) -> Moment:
     elif age > FRESH:
         # The ticks have stopped. Time has gone on as arrivals tell, if the clock runs as they do.
         latest_s += age / SECOND
+    elif age < -FRESH:
+        return Moment(now_s, now_s + age / SECOND, now_s)
     earliest_s = _held_up_since(border, clock)
     if earliest_s is None:
         return Moment(now_s, now_s, latest_s)

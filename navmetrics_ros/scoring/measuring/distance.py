@@ -13,6 +13,7 @@ from navmetrics_ros.scoring.tracking.locator import Locator
 from navmetrics_ros.scoring.tracking.track import Track
 from navmetrics_ros.scoring.tracking.travel import measure_travel
 
+_UNMOVED_M = 0.002
 _NOISY_M = 0.005
 _MOST_SHORTFALL = 0.02
 _FAR = 0.2
@@ -42,7 +43,8 @@ def along(track: Track, start: Moment, end: Moment) -> Distance:
     next_m = np.hypot(
         *(driven.at(driven.elapsed_s[gaps + 1] + 0.1) - driven.poses[gaps + 1])[:, :2].T
     )
-    moved = bridges_m > STILL_M + next_m + 3 * travel.noise_m
+    # A robot that backs up and tries again also ends near where it was, but not at the very spot.
+    moved = bridges_m > _UNMOVED_M + next_m + 3 * travel.noise_m
     if not moved.any():
         return Distance(travel.length_m, flags)
     # A bridge longer than the top speed allows shows that the top speed was never seen.

@@ -10,7 +10,7 @@ import numpy as np
 from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
-from navmetrics_ros.scoring.episodes.borders import Moment, is_seen, moment_of
+from navmetrics_ros.scoring.episodes.borders import STILL_M, Moment, is_seen, moment_of
 from navmetrics_ros.scoring.episodes.span import Span
 from navmetrics_ros.scoring.measuring import distance
 from navmetrics_ros.scoring.tracking import polylines
@@ -78,12 +78,12 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
     motion.length_m, motion.odometry_length_m = best.length_m, believed.length_m
     motion.flags |= {*best.flags, *locator.faults()}
 
-    if belief := locator.believed_track:
-        motion.believed_ends = is_seen(belief, start), is_seen(belief, end)
-    witness = track if motion.true is not None or belief is None else belief
-    for moment, flag in ((start, Flag.start_unseen), (end, Flag.end_unseen)):
-        if not is_seen(witness, moment):
-            motion.flags.add(flag)
+    motion.believed_ends = _is_believed(locator, start), _is_believed(locator, end)
+    seen = motion.believed_ends
+    if motion.true is not None or motion.believed is None:
+        seen = is_seen(track, start), is_seen(track, end)
+    unseen = zip((Flag.start_unseen, Flag.end_unseen), seen, strict=True)
+    motion.flags.update(flag for flag, is_known in unseen if not is_known)
     if _was_running(span, motion):
         motion.flags.add(Flag.start_missed)
     if abs(np.ptp(motion.samples.stamps_s) - np.ptp(motion.samples.elapsed_s)) > _CLOCK_JUMP_S:
@@ -91,10 +91,21 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
     return motion
 
 
+def _is_believed(locator: Locator, moment: Moment) -> bool:
+    """Whether the robot's own estimate is known: its odometry, and the corrections to that."""
+    belief = locator.believed_track
+    if belief is None or not is_seen(belief, moment):
+        return False
+    return locator.missed_correction_m(moment.earliest_s, moment.latest_s) <= STILL_M
+
+
 def _moments(span: Span, locator: Locator) -> tuple[Moment, Moment]:
     assert span.end is not None
     clock = locator.window.clock
     start, end = moment_of(span.start, clock), moment_of(span.end, clock)
+    if span.action is None and span.start.pose < clock.arrivals[0]:
+        # A policy cannot set off before it knows where it is.
+        start = Moment.exactly(start.time_s)
     for teleport in teleports(locator, start.time_s, end.time_s)[:1]:
         if teleport.opens(start.time_s):
             start = Moment.exactly(teleport.after_s)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import weakref
 from dataclasses import replace
 from functools import cached_property, partial
@@ -118,6 +119,21 @@ class Locator:
         return bool(
             edge and not self._amcl and edge.track.elapsed_s[-1] < time_s - _STALE_LOCALISATION_S
         )
+
+    def missed_correction_m(self, first_s: float, last_s: float) -> float:
+        """How far the localiser moved the robot across a dropout that reaches into these times."""
+        edge, own = self._localiser, self._own_motion
+        if edge is None or edge.kind != "stepwise" or own is None or self._amcl:
+            return 0.0
+        times_s = edge.track.elapsed_s
+        rows = np.clip(
+            times_s.searchsorted([first_s, last_s], "right") - (1, 0), 0, len(times_s) - 1
+        )
+        heard = own.cut(*times_s[rows])
+        if np.diff(heard.elapsed_s).max() <= own.longest_usual_step_s:
+            return 0.0
+        before, after = rigid.compose(edge.track.poses[rows], own.at(np.array([last_s])))
+        return math.dist(before[:2], after[:2])
 
     def faults(self) -> dict[Flag, str]:
         """The contradictions among the sources, each with a sentence that names them."""

@@ -105,3 +105,30 @@ def test_a_gap_is_bridged_only_if_the_robot_had_no_time_to_go_round(gap_s, lengt
     episode = run.jump(2, 0).drive(3, 0).status({1: SUCCEEDED}).only()
     assert episode.path_length_m == (length_m and approx(length_m))
     assert ("odometry_gap" if length_m else "path_unseen") in episode.flags
+
+
+def muted(run, act):
+    heard = run.odom_frame, run.correction
+    run.odom_frame = run.correction = None
+    act()
+    run.odom_frame, run.correction = heard
+    return run
+
+
+def test_backing_up_and_returning_during_a_gap_leaves_p_unknown():
+    run = Scenario().wait(1).goal(3, 0).status({1: EXECUTING}).drive(2, 0).wait(1)
+    muted(run, lambda: run.drive(1.7, 0).drive(1.99, 0)).wait(3).status({1: 6})
+    assert (run.only().ne_m, run.only().path_length_m) == (approx(1.01), None)
+
+
+def test_a_correction_that_was_lost_around_the_verdict_leaves_ne_unknown():
+    run = Scenario().wait(1).goal(2, 0).status({1: EXECUTING}).drive(2, 0).wait(1)
+    muted(run, lambda: run.wait(1).status({1: SUCCEEDED}).wait(3)).correction = (0.4, 0, 0)
+    assert run.wait(2).only().ne_m is None
+
+
+def test_a_goal_that_began_before_the_first_pose_has_no_length():
+    run = Scenario()
+    muted(run, lambda: run.goal(3, 0).status({1: EXECUTING}).drive(1, 0))
+    episode = run.drive(3, 0).status({1: SUCCEEDED}).only()
+    assert (episode.success, episode.path_length_m, episode.duration_s) == (True, None, None)
