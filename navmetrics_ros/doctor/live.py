@@ -16,7 +16,7 @@ from navmetrics_ros.doctor.live_parameters import ControllerParameters
 from navmetrics_ros.messages.topics import Source
 from navmetrics_ros.ros.context import quiet_node
 from navmetrics_ros.ros.intake import Intake
-from navmetrics_ros.ros.message_types import message_class
+from navmetrics_ros.ros.message_types import is_installed
 
 _TICK_S = 0.1
 _DISCOVERY_S = 4.0
@@ -61,15 +61,6 @@ def examine_live(settings: Settings, *, seconds: float) -> Facts:
         )
 
 
-def is_installed(source: Source) -> bool:
-    """Whether this machine has the source's message type."""
-    try:
-        message_class(source.type_name)
-    except ImportError:
-        return False
-    return True
-
-
 def _graph(node: Node, published: list[Source]) -> GraphFacts:
     topics = [topic for topic, _ in node.get_topic_names_and_types()]
 
@@ -80,7 +71,7 @@ def _graph(node: Node, published: list[Source]) -> GraphFacts:
     return GraphFacts(
         endpoints(node.get_publishers_info_by_topic),
         endpoints(node.get_subscriptions_info_by_topic),
-        [source for source in published if not is_installed(source)],
+        [source for source in published if not is_installed(source.type_name)],
         os.environ.get("ROS_DOMAIN_ID") or "0",
     )
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
+
+from navmetrics_ros.core.arrays import Ints, Mask
 from navmetrics_ros.core.settings import DEFAULTS
 from navmetrics_ros.messages.layouts import ColumnReader, gather
 from navmetrics_ros.messages.names import laser_rank
 from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.role import Role, is_default
-from navmetrics_ros.messages.signals import ScanReader
+from navmetrics_ros.messages.signals import InstantReader
 from navmetrics_ros.messages.wire import Cursor
 from navmetrics_ros.scoring.observations import Scans
 
@@ -18,9 +21,7 @@ LASER_SCAN = "sensor_msgs/msg/LaserScan"
 _Layout = tuple[str, str, tuple[float, float, float, float], int, int, int]
 
 
-class LaserReader(ColumnReader[_Layout]):
-    """One Scans for each frame and geometry."""
-
+class _ScanLayouts(ColumnReader[_Layout]):
     def walk(self, cursor: Cursor) -> _Layout:
         stamp, frame = cursor.header()
         first_rad, _, step_rad = cursor.numbers("f", 3)
@@ -31,6 +32,28 @@ class LaserReader(ColumnReader[_Layout]):
         cursor.skip(4 * cursor.count())
         cursor.finish()
         return cursor.order, frame, (first_rad, step_rad, near_m, far_m), stamp, offset, count
+
+
+class ScanReader(_ScanLayouts, InstantReader[_Layout]):
+    """An instant when two neighbouring beams read below scan_collision_range.
+
+    Zeros, NaN, infinities and readings below the scanner's range_min are no readings.
+    """
+
+    kind = "scan_contact"
+
+    def select(self, layout: _Layout, buffer: bytes, starts: Ints) -> Mask | bool:
+        order, _, (_, _, range_min_m, _), _, offset, count = layout
+        if count < 2:
+            return False
+        ranges_m = gather(buffer, starts + offset, order + "f4", count)
+        near = ranges_m >= range_min_m if range_min_m > 0 else ranges_m > 0
+        near &= ranges_m < self.context.settings.scan_collision_range
+        return np.asarray((near[:, 1:] & near[:, :-1]).any(axis=1))
+
+
+class LaserReader(_ScanLayouts):
+    """One Scans for each frame and geometry."""
 
     def read(self, raw: RawMessages) -> list[Scans]:
         found = []

@@ -107,36 +107,6 @@ class TeleopReader(InstantReader[tuple[str, int]]):
         return np.asarray(finite & (speeds != 0).any(axis=1))
 
 
-class ScanReader(InstantReader[tuple[str, int, int, float]]):
-    """LaserScan: an instant when two neighbouring beams read below scan_collision_range.
-
-    Zeros, NaN, infinities and readings below the scanner's range_min are no readings.
-    """
-
-    kind = "scan_contact"
-
-    def walk(self, cursor: Cursor) -> tuple[str, int, int, float]:
-        cursor.header()
-        cursor.skip(20, align=4)
-        range_min_m, _ = cursor.numbers("f", 2)
-        count = cursor.count()
-        offset = cursor.skip(4 * count)
-        cursor.skip(4 * cursor.count())
-        cursor.finish()
-        return cursor.order, offset, count, range_min_m
-
-    def select(
-        self, layout: tuple[str, int, int, float], buffer: bytes, starts: Ints
-    ) -> Mask | bool:
-        order, offset, count, range_min_m = layout
-        if count < 2:
-            return False
-        ranges_m = gather(buffer, starts + offset, order + "f4", count)
-        near = ranges_m >= range_min_m if range_min_m > 0 else ranges_m > 0
-        near &= ranges_m < self.context.settings.scan_collision_range
-        return np.asarray((near[:, 1:] & near[:, :-1]).any(axis=1))
-
-
 class InitialPoseReader(MessageReader):
     """A person, or a program, tells the localiser where the robot is."""
 

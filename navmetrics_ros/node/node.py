@@ -65,12 +65,7 @@ def run_node(
                 run = RecordedRun(stack.enter_context(open_recording(bag)), settings)
                 patience_s = _PLANNER_START_S if settings.shortest_path == "nav2" else 0.0
                 session = Session(
-                    run.settings,
-                    grid,
-                    worker,
-                    outputs,
-                    attribute=run.attribute,
-                    planner_patience_s=patience_s,
+                    run.settings, grid, worker, outputs, planner_patience_s=patience_s
                 )
                 stack.enter_context(_spinning(node))
                 play(run, session, worker, stop, rate=rate)

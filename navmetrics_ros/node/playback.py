@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Iterator
 
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.node.session import Session
 from navmetrics_ros.node.worker import Worker
 from navmetrics_ros.scoring.tracking.series import SECOND
-from navmetrics_ros.sources.bags.observing import RecordedRun
+from navmetrics_ros.sources.bags.observing import RecordedRun, Step
 from navmetrics_ros.sources.bags.recording import BATCH_BYTES
 
 _PACED_BATCH_BYTES = 20_000
@@ -19,6 +20,13 @@ def play(
     run: RecordedRun, session: Session, worker: Worker, stop: threading.Event, *, rate: float
 ) -> None:
     """Feed the whole recording at `rate` times its speed, or with rate 0 as fast as it scores."""
+    for _ in session.play(run, _paced(run, stop, rate)):
+        worker.wait()
+    if not session.episodes and not stop.is_set():
+        raise NavmetricsError(run.why_nothing(uses_status=session.evaluator.uses_status))
+
+
+def _paced(run: RecordedRun, stop: threading.Event, rate: float) -> Iterator[Step]:
     previous: tuple[int, float] | None = None
     for step in run.steps(batch_bytes=_PACED_BATCH_BYTES if rate else BATCH_BYTES):
         if rate and previous:
@@ -26,8 +34,4 @@ def play(
         if stop.is_set():
             break
         previous = step.until, time.monotonic()
-        session.feed(step.observations, step.until)
-        worker.wait()
-    session.finish()
-    if not session.episodes and not stop.is_set():
-        raise NavmetricsError(run.why_nothing(uses_status=session.evaluator.uses_status))
+        yield step

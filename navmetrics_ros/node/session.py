@@ -1,8 +1,7 @@
-"""The evaluator and the worker at work on one source of observations."""
+"""The scoring loop as the node runs it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from navmetrics_ros.core.flags import Flag
@@ -10,7 +9,7 @@ from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.node.outputs import Outputs
 from navmetrics_ros.node.worker import Worker
-from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.pipeline.loop import ScoringLoop
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import Command, Observation
 
@@ -18,7 +17,7 @@ _MOST_PEEKS = 3
 """A goal that only a plan gives is known a little after the start."""
 
 
-class Session:
+class Session(ScoringLoop):
     """Passes finished episodes on, and running ones to the planner and to viewers."""
 
     def __init__(
@@ -28,14 +27,12 @@ class Session:
         worker: Worker,
         outputs: Outputs,
         *,
-        attribute: Callable[[Trip], Trip] = lambda trip: trip,
         planner_patience_s: float = 0.0,
     ) -> None:
-        self.evaluator = Evaluator(settings, grid=grid)
-        self.episodes = 0
+        super().__init__(settings, grid, worker.answers, worker.record)
         self.unheard: dict[int, bool] = {}
         """By an episode's start, whether its server vanished while we were out of contact."""
-        self._worker, self._outputs, self._attribute = worker, outputs, attribute
+        self._worker, self._outputs = worker, outputs
         self._planner_patience_s = planner_patience_s
         self._has_map = False
         self._running_since: int | None = None
@@ -43,8 +40,7 @@ class Session:
 
     def feed(self, observations: list[Observation], until: int) -> None:
         """As `Evaluator.feed`."""
-        self._worker.answers.notice(observations)
-        self._pass_on(self.evaluator.feed(observations, until))
+        super().feed(observations, until)
         since = self.evaluator.running_since
         if since != self._running_since:
             self._running_since, self._peeks_left = since, _MOST_PEEKS
@@ -62,19 +58,14 @@ class Session:
         """End the running episode. This is not published: another evaluator may hear the server."""
         self.feed([Command(arrival, "server_lost")], arrival)
 
-    def finish(self) -> None:
-        """As `Evaluator.finish`."""
-        self._pass_on(self.evaluator.finish())
-
     def _pass_on(self, trips: list[Trip]) -> None:
         # Only the first map is prepared ahead: SLAM sends many that no episode starts on.
         if not self._has_map and (grid := self.evaluator.grid):
             self._has_map = True
             self._worker.prepare(grid, planner_patience_s=self._planner_patience_s)
         for trip in trips:
-            self.episodes += 1
             unheard = self.unheard.pop(trip.start_arrival, False) and not trip.episode.nav2_status
-            self._worker.record(self._attribute(_cut_off(trip) if unheard else trip))
+            super()._pass_on([_cut_off(trip) if unheard else trip])
 
 
 def _cut_off(trip: Trip) -> Trip:

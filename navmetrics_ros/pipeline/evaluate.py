@@ -15,9 +15,9 @@ from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import make_settings, read_settings_file
 from navmetrics_ros.maps.from_settings import map_of
 from navmetrics_ros.pipeline.ledger import Ledger
+from navmetrics_ros.pipeline.loop import ScoringLoop
 from navmetrics_ros.scoring.custom import Metric
 from navmetrics_ros.scoring.custom_metrics import guarded, load_metrics
-from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.fallback import score_or_keep
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.reference import AnswerBook
@@ -64,40 +64,29 @@ def score_recording(
 ) -> Iterator[list[Scored]]:
     """The episodes of a recording, a few at a time, so that memory stays flat."""
     grid, metrics = map_of(settings), guarded({**load_metrics(settings.metrics), **(metrics or {})})
+    answers, waiting = AnswerBook(settings), deque[Trip]()
+
+    def due(until: int) -> Iterator[list[Scored]]:
+        scored = []
+        while waiting and waiting[0].end_arrival + wait <= until:
+            trip = waiting.popleft()
+            answer = partial(answers.find, trip, until=trip.end_arrival + wait)
+            scored.append(score_or_keep(trip, settings, answer=answer, metrics=metrics))
+        answers.forget_old()
+        yield from filter(None, [scored])
+
     with open_recording(path) as recording:
         run = RecordedRun(recording, settings)
-        evaluator, answers = Evaluator(run.settings, grid=grid), AnswerBook(settings)
+        loop = ScoringLoop(run.settings, grid, answers, waiting.append)
         wait = _ANSWER_WAIT if "reference" in run.roles else 0
-        waiting: deque[Trip] = deque()
-        found = False
-        for trips, until in _trips(run, evaluator, answers, on_progress):
-            waiting += map(run.attribute, trips)
-            scored = []
-            while waiting and waiting[0].end_arrival + wait <= until:
-                trip = waiting.popleft()
-                answer = partial(answers.find, trip, until=trip.end_arrival + wait)
-                scored.append(score_or_keep(trip, settings, answer=answer, metrics=metrics))
-            answers.forget_old()
-            if scored:
-                found = True
-                yield scored
-        if not found:
-            raise NavmetricsError(run.why_nothing(uses_status=evaluator.uses_status))
-
-
-def _trips(
-    run: RecordedRun,
-    evaluator: Evaluator,
-    answers: AnswerBook,
-    on_progress: Callable[[float], None],
-) -> Iterator[tuple[list[Trip], int]]:
-    try:
-        for step in run.steps():
-            answers.notice(step.observations)
-            yield evaluator.feed(step.observations, step.until), step.until
-            on_progress(step.progress)
-        yield evaluator.finish(), NEVER
-    except Exception:
-        # Episodes that have ended need wait no longer for the planner's answer.
-        yield [], NEVER
-        raise
+        try:
+            for step in loop.play(run, run.steps()):
+                yield from due(step.until)
+                on_progress(step.progress)
+        except Exception:
+            # Episodes that have ended need wait no longer for the planner's answer.
+            yield from due(NEVER)
+            raise
+        yield from due(NEVER)
+        if not loop.episodes:
+            raise NavmetricsError(run.why_nothing(uses_status=loop.evaluator.uses_status))

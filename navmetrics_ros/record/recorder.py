@@ -13,6 +13,7 @@ import signal
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from rclpy.node import Node
@@ -20,14 +21,14 @@ from std_msgs.msg import String
 
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
-from navmetrics_ros.doctor.live import is_installed
 from navmetrics_ros.messages.own import REFERENCE_TOPIC
-from navmetrics_ros.messages.topics import POSE_ROLES, Source, resolve, wrong_types
+from navmetrics_ros.messages.topics import POSE_ROLES, Source, resolve
 from navmetrics_ros.record.command import Selection, is_covered, of_published, select
 from navmetrics_ros.record.merge import append_to, merge_into, message_counts
 from navmetrics_ros.record.process import RecorderProcess
 from navmetrics_ros.ros.context import quiet_node
-from navmetrics_ros.ros.graph import Survey, survey
+from navmetrics_ros.ros.graph import survey
+from navmetrics_ros.ros.message_types import is_installed
 from navmetrics_ros.ros.qos import qos_for
 from navmetrics_ros.ros.raw_subscription import RawSubscription
 
@@ -82,7 +83,6 @@ class _Recording:
         self._bag, self._scratch = bag, scratch
         self._processes: list[RecorderProcess] = []
         self._late_folder: Path | None = None
-        self._said: set[str] = set()
         self._answer_topic = resolve(REFERENCE_TOPIC, settings.namespace)
         self._answers = RawSubscription(node, String, self._answer_topic, qos_for("reference", []))
 
@@ -92,24 +92,24 @@ class _Recording:
         for process in list(self._stop.processes):
             process.check()
         found = survey(self._node, self._settings)
-        published = {source: offered for source, offered in found.sources.items() if offered}
-        self.published.update(published)
+        self.published.update(found.published)
         if not self._processes:
             self._start(select(found, self._settings), self._bag)
-        self._warn(found)
+        for message in found.problems("recorded"):
+            _say(logging.WARNING, message)
         missed = {
             source: offered
-            for source, offered in published.items()
-            if is_installed(source)
+            for source, offered in found.published.items()
+            if is_installed(source.type_name)
             and not any(is_covered(p.selection, source.topic, offered) for p in self._processes)
         }
         if missed:
             name, parent = self._bag.name, self._bag.parent
             self._late_folder = self._late_folder or Path(tempfile.mkdtemp("", f"{name}.", parent))
             self._start(of_published(missed), self._late_folder / f"late_{len(self._processes)}")
-            self._say(logging.INFO, f"Also recording {', '.join(of_published(missed))}.")
+            _say(logging.INFO, f"Also recording {', '.join(of_published(missed))}.")
         if self._bag.exists():
-            self._say(logging.INFO, f"Recording to {self._bag}. Ctrl-C stops it.")
+            _say(logging.INFO, f"Recording to {self._bag}. Ctrl-C stops it.")
 
     def close(self) -> None:
         """Close every bag, and join them."""
@@ -122,7 +122,7 @@ class _Recording:
         answers = self._last_answers()
         try:
             if closed[1:]:
-                self._say(logging.INFO, "Adding the topics that came late to the bag.")
+                _say(logging.INFO, "Adding the topics that came late to the bag.")
                 merge_into(self._bag, closed[1:])
             if answers and self._answer_topic in message_counts(self._bag):
                 append_to(self._bag, self._answer_topic, answers)
@@ -151,20 +151,12 @@ class _Recording:
             time.sleep(0.05)
         return self._answers.drain().messages
 
-    def _warn(self, found: Survey) -> None:
-        settings = found.settings
-        for message in wrong_types(found.topics, settings, settings.namespace):
-            self._say(logging.WARNING, message)
-        for source in self.published:
-            if not is_installed(source):
-                package = source.type_name.split("/")[0]
-                self._say(logging.WARNING, f"{source.topic} is not recorded: install {package}.")
 
-    def _say(self, level: int, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            with suppress(OSError):  # The terminal may have gone, and the bag is still to be saved.
-                _LOG.log(level, "%s", message)
+@cache
+def _say(level: int, message: str) -> None:
+    """Once only."""
+    with suppress(OSError):  # The terminal may have gone, and the bag is still to be saved.
+        _LOG.log(level, message)
 
 
 def _report(bag: Path, settings: Settings, published: set[Source]) -> None:
@@ -176,7 +168,7 @@ def _report(bag: Path, settings: Settings, published: set[Source]) -> None:
         raise NavmetricsError("Stopped before the recorder had started, so there is no bag.")
     counts = message_counts(bag)
     _LOG.info("Saved %d messages on %d topics in %s.", sum(counts.values()), len(counts), bag)
-    if lost := {each.topic for each in published if is_installed(each)} - set(counts):
+    if lost := {each.topic for each in published if is_installed(each.type_name)} - set(counts):
         _LOG.warning(
             "Published, but not recorded: %s. The recorder leaves out a topic that has two types, "
             "and can miss one that is there only for a moment.",

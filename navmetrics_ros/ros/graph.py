@@ -11,7 +11,8 @@ from rclpy.qos import QoSProfile
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.messages.robots import find_robots, is_sign
 from navmetrics_ros.messages.scans import LASER_SCAN
-from navmetrics_ros.messages.topics import Source, select_sources
+from navmetrics_ros.messages.topics import Source, select_sources, wrong_types
+from navmetrics_ros.ros.message_types import is_installed
 
 _NAV2 = ("controller_server", "behavior_server", "velocity_smoother", "collision_monitor")
 """What these publish is no person's command, whatever the topic is called."""
@@ -31,6 +32,14 @@ class Survey:
     def published(self) -> dict[Source, list[QoSProfile]]:
         """The sources that have a publisher."""
         return {source: offered for source, offered in self.sources.items() if offered}
+
+    def problems(self, verb: str) -> list[str]:
+        """A sentence for each topic that cannot be "read" or "recorded"."""
+        return wrong_types(self.topics, self.settings, self.settings.namespace) + [
+            f"{each.topic} is not {verb}: install {each.type_name.split('/')[0]}."
+            for each in self.published
+            if not is_installed(each.type_name)
+        ]
 
 
 def live_robots(node: Node, settings: Settings) -> list[str]:

@@ -6,6 +6,7 @@ import logging
 from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -19,7 +20,6 @@ from navmetrics_ros.messages.topics import (
     roles,
     standard_sources,
     unreadable,
-    wrong_types,
 )
 from navmetrics_ros.ros.clock import ArrivalClock
 from navmetrics_ros.ros.graph import live_robots, needs_publisher, survey
@@ -50,7 +50,7 @@ class Intake:
         warn: Warn = _LOG.warning,
     ) -> None:
         """One that `only_listens` neither asks for Nav2's parameters nor says what it reads."""
-        self._node, self._warn, self._only_listens = node, warn, only_listens
+        self._node, self._warn = node, warn
         self._roles = only_roles or roles()
         self._parameters = None if only_listens else RobotParameters(node, settings)
         self.settings = settings
@@ -62,8 +62,9 @@ class Intake:
         self._queues: dict[str, TopicQueue] = {}
         self._events: list[Observation] = []
         self._borders: deque[Timing] = deque(maxlen=_KEPT_BORDERS)
-        self._said: set[str] = set()
-        self._signature: object = None
+        self._say = cache(lambda level, text: None if only_listens else _LOG.log(level, text))
+        """Says each thing once."""
+        self._graph_state: object = None
         self.clock = ArrivalClock()
         self.until = self.clock.now()
         """Everything that arrived by then has been drained."""
@@ -120,14 +121,14 @@ class Intake:
         watched = [
             name for name, types in topics if name in self._queues or needs_publisher(name, types)
         ]
-        signature = topics, [node.count_publishers(name) for name in watched]
-        if signature == self._signature:
+        graph_state = topics, [node.count_publishers(name) for name in watched]
+        if graph_state == self._graph_state:
             return
-        self._signature = signature
+        self._graph_state = graph_state
         found = survey(node, self.settings, subscribed=self._queues, locate=False)
         self.topics = found.topics
         self.published = list(found.published)
-        for message in wrong_types(found.topics, self.settings, self.settings.namespace):
+        for message in found.problems("read"):
             self._say(logging.WARNING, message)
         taken = {source.topic for source in self.published}
         for source, offered in found.sources.items():
@@ -159,7 +160,7 @@ class Intake:
         for topic in set(self._queues) - {source.topic for source in own}:
             self._drop(topic)
         self._decoder = Decoder(self.settings, namespace, deserialize, self._warn)
-        self._signature = None
+        self._graph_state = None
         for source in self._standard:
             self._follow(source, [])
 
@@ -176,11 +177,8 @@ class Intake:
             try:
                 queue = self._queues[source.topic] = TopicQueue(self._node, source, offered)
             except ImportError:
-                if offered:
-                    package = source.type_name.split("/")[0]
-                    self._say(logging.WARNING, f"{source.topic} is not read: install {package}.")
-                    if roles()[source.role].is_counted:
-                        self._events.append(unreadable(source, self.until + 1))
+                if offered and roles()[source.role].is_counted:
+                    self._events.append(unreadable(source, self.until + 1))
                 return
         elif source not in queue.sources:
             queue.sources.append(source)
@@ -199,8 +197,3 @@ class Intake:
         if raw := queue.take(self._borders if queue.role.name in _POSES else ()):
             for source in queue.sources:
                 self._events += self._decoder.decode(source, raw)
-
-    def _say(self, level: int, message: str) -> None:
-        if message not in self._said and not self._only_listens:
-            self._said.add(message)
-            _LOG.log(level, "%s", message)

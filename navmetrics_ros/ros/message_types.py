@@ -23,6 +23,14 @@ def message_class(type_name: str) -> Any:
         raise ImportError(f"{package} has no {name}") from error
 
 
+def is_installed(type_name: str) -> bool:
+    """Whether this machine has the message type."""
+    try:
+        return bool(message_class(type_name))
+    except ImportError:
+        return False
+
+
 def deserialize(channel: Channel, data: bytes) -> Any:
     """One message, decoded by rclpy."""
     from rclpy.serialization import deserialize_message

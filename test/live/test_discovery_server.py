@@ -43,11 +43,12 @@ def test_the_node_finds_the_bumper_and_the_joystick(ros, spawn, tmp_path):
 @pytest.mark.parametrize(
     "joining",
     [
+        "from navmetrics_ros.doctor.live import quiet_node\nwith quiet_node('a') as node:",
         "from navmetrics_ros.record.recorder import quiet_node\nwith quiet_node('a') as node:",
         "from navmetrics_ros.trials.driving.connection import open_connection\n"
         "with open_connection(namespace='', patience_s=1) as made:\n    node = made.node",
     ],
-    ids=["record", "run"],
+    ids=["doctor", "record", "run"],
 )
 def test_the_commands_see_a_topic_that_they_do_not_use(ros, spawn, joining):
     ros.node.create_publisher(Bool, "/base/left_bumper", 1)

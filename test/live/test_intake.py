@@ -62,7 +62,7 @@ class Dropout:
 
 
 @pytest.mark.parametrize("fed_in_between", [False, True])
-def test_a_verdict_that_overtakes_the_odometry_ends_the_episode_where_it_was_given(
+def test_a_verdict_that_arrives_before_the_odometry_ends_the_episode_where_it_was_given(
     ros, monkeypatch, fed_in_between
 ):
     dropout, intake = Dropout(monkeypatch), Intake(ros.create_node("listener"), Settings())

@@ -75,15 +75,15 @@ def _parts_by_time(count: int, load: Load, finder: ResetFinder) -> Iterator[_Par
             extents.append((piece, int(block.times_ns.min()), first_row, finder.rows))
     bounds = [0, *resets, finder.rows]
     visits = sorted(
-        (lap, earliest_ns, piece, max(bounds[lap] - first, 0), bounds[lap + 1] - first)
+        (number, earliest_ns, piece, max(bounds[number] - first, 0), bounds[number + 1] - first)
         for piece, earliest_ns, first, end in extents
-        for lap in range(bisect_right(resets, first), bisect_right(resets, end - 1) + 1)
+        for number in range(bisect_right(resets, first), bisect_right(resets, end - 1) + 1)
     )
     loaded = None
-    for done, (lap, _, piece, start, stop) in enumerate(visits, 1):
+    for done, (number, _, piece, start, stop) in enumerate(visits, 1):
         if piece != loaded:
             loaded, block = piece, load(piece)
-        continues = done < len(visits) and visits[done][0] == lap
+        continues = done < len(visits) and visits[done][0] == number
         floor_ns = visits[done][1] if continues else _END_OF_PASS
         yield _Part(piece, block.take(slice(start, stop)), floor_ns, done / len(visits))
 

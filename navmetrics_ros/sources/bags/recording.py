@@ -6,7 +6,6 @@ import logging
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,6 @@ from navmetrics_ros.sources.bags.blocks import EMPTY, Block
 from navmetrics_ros.sources.bags.channels import ChannelTable
 from navmetrics_ros.sources.bags.compression import has_packed_messages, unpack_messages
 from navmetrics_ros.sources.bags.finding import bag_path, files_of
-from navmetrics_ros.sources.bags.fingerprint import fingerprint
 from navmetrics_ros.sources.bags.formats import open_storage, read_error
 from navmetrics_ros.sources.bags.ordering import in_playing_order
 from navmetrics_ros.sources.bags.splits import FileSet
@@ -102,11 +100,6 @@ class Recording:
     def close(self) -> None:
         """Delete temporary copies."""
         self._cleanup.close()
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Identifies the content, wherever the bag lies and whatever it is called."""
-        return fingerprint(storage.path for storage in self._storages)
 
     @property
     def damaged(self) -> bool:

@@ -28,7 +28,7 @@ _LYRICAL_NAME = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _LISTED_FILES = re.compile(rb"relative_file_paths:.*?(?=\n *\w+:|\Z)", re.DOTALL)
-_SEAM_NS = 10**9
+_JOIN_NS = 10**9
 
 
 @dataclass(frozen=True)
@@ -160,19 +160,19 @@ def _listed_names(metadata: Path) -> list[str]:
 def _are_splits(files: list[Path]) -> bool:
     """Whether no neighbours contradict it, and some bear it out."""
     edges = cache(_edges)
-    seams = 0
+    joins = 0
     for before, after in pairwise(files):
         if _number(after) != _number(before) + 1:
             continue
         ending, starting = edges(before), edges(after)
         if ending is None or starting is None:
             # A recorder that dies leaves its last split empty. rosbag2 counts from 0.
-            seams += _number(files[0]) == 0
+            joins += _number(files[0]) == 0
         elif ending.is_continued_by(starting):
-            seams += 1
+            joins += 1
         else:
             return False
-    return seams > 0
+    return joins > 0
 
 
 @dataclass(frozen=True)
@@ -188,8 +188,8 @@ class _Edges:
     def is_continued_by(self, other: _Edges) -> bool:
         """The ends meet in file order (despite a clock reset) or in time (despite disorder)."""
         gaps_ns = (other.first_ns - self.last_ns, other.earliest_ns - self.latest_ns)
-        longest_ns = max(_SEAM_NS, 2 * self.longest_pause_ns)
-        overlap_ns = min(_SEAM_NS, (self.latest_ns - self.earliest_ns) // 2)
+        longest_ns = max(_JOIN_NS, 2 * self.longest_pause_ns)
+        overlap_ns = min(_JOIN_NS, (self.latest_ns - self.earliest_ns) // 2)
         return any(-overlap_ns <= gap_ns <= longest_ns for gap_ns in gaps_ns)
 
 

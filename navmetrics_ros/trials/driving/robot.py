@@ -8,11 +8,7 @@ from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.messages.decoder import Decoder
-from navmetrics_ros.ros.clock import ArrivalClock
-from navmetrics_ros.ros.graph import survey
-from navmetrics_ros.ros.message_types import deserialize
-from navmetrics_ros.ros.topic_queue import TopicQueue
+from navmetrics_ros.ros.intake import Intake
 from navmetrics_ros.scoring.observations import MapUpdate, Poses
 from navmetrics_ros.scoring.tracking import rigid
 from navmetrics_ros.scoring.tracking.history import History
@@ -36,10 +32,8 @@ class Robot:
 
     def __init__(self, connection: Connection, settings: Settings, *, frame: str) -> None:
         self._connection, self._settings, self.frame = connection, settings, frame
-        self._decoder = Decoder(settings, settings.namespace, deserialize)
-        self._history, self._arrival_clock = History(settings), ArrivalClock()
-        self._queues: dict[str, TopicQueue] = {}
-        self._read = self._discovered = 0
+        self._intake = Intake(connection.node, settings, only_listens=True, only_roles=_ROLES)
+        self._history, self._discovered = History(settings), 0
         self._ticked_s = -float("inf")
         self._locator: Locator | None = None
         self.stamp_s = 0.0
@@ -96,42 +90,23 @@ class Robot:
                 return
 
     def _poll(self) -> None:
-        now = self._arrival_clock.now()
-        if now - self._read < _READ_EVERY:
+        intake = self._intake
+        if intake.clock.now() - intake.until < _READ_EVERY:
             return
+        intake.drain()
+        now = intake.until
         if now - self._discovered > _DISCOVER_EVERY:
             self._discovered = now
-            self._discover()
+            intake.discover()
             self._history.forget_before(now - _KEPT)
-        self._take(now)
+        found = intake.decode()
+        self._history.add_poses([each for each in found if isinstance(each, Poses)])
+        for each in found:
+            if isinstance(each, MapUpdate):
+                self.grid = each.grid
         locator = Locator(self._history, self._settings, self.frame, now, now + SECOND)
         if len(locator.window.clock):
             self._locator, stamp_s = locator, float(locator.window.clock.stamps_s[-1])
             if step_s := stamp_s - self.stamp_s:
                 self.clock_s += 0.0 if self.stamp_s and step_s > _LEAP_S else step_s
                 self.stamp_s, self._ticked_s = stamp_s, time.monotonic()
-
-    def _discover(self) -> None:
-        found = survey(self._connection.node, self._settings, subscribed=self._queues)
-        for source, offered in found.sources.items():
-            if offered and source.role in _ROLES:
-                if source.topic not in self._queues:
-                    self._queues[source.topic] = TopicQueue(self._connection.node, source, offered)
-                queue = self._queues[source.topic]
-                if source not in queue.sources:
-                    queue.sources.append(source)
-                queue.adapt(offered)
-
-    def _take(self, now: int) -> None:
-        found = []
-        for queue in self._queues.values():
-            queue.drain(self._arrival_clock, after=self._read)
-            if raw := queue.take():
-                found += [
-                    each for role in queue.sources for each in self._decoder.decode(role, raw)
-                ]
-        self._read = now
-        self._history.add_poses([each for each in found if isinstance(each, Poses)])
-        for each in found:
-            if isinstance(each, MapUpdate):
-                self.grid = each.grid

@@ -2,15 +2,14 @@ import shutil
 
 import pytest
 
+from navmetrics_ros.sources.bags.finding import files_of
 from navmetrics_ros.sources.bags.fingerprint import fingerprint
-from navmetrics_ros.sources.bags.recording import open_recording
 from support.bag_writer import write_bag
 from support.recordings import storage_file, stream
 
 
 def fingerprint_of(path):
-    with open_recording(path) as recording:
-        return recording.fingerprint
+    return fingerprint(files_of(path).files)
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])

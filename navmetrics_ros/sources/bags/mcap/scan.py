@@ -13,7 +13,7 @@ import numpy as np
 
 from navmetrics_ros.sources.bags.mcap import records
 from navmetrics_ros.sources.bags.mcap.chunks import Stretch, read_chunk, read_chunk_head
-from navmetrics_ros.sources.bags.mcap.summary import Catalogue
+from navmetrics_ros.sources.bags.mcap.summary import ChannelRecords
 from navmetrics_ros.sources.bags.storage import MAX_CHUNK_BYTES, PIECE_BYTES, Storage, check_size
 
 _CHUNK_START = re.compile(rb"\x06(?=.{4}\0{4}.{28}(?:\x04\0{3}zstd|\x03\0{3}lz4|\0{4}))", re.DOTALL)
@@ -30,7 +30,7 @@ def scan(storage: Storage, source: Path) -> None:
 class _Scan:
     def __init__(self, storage: Storage, source: Path, stream: BinaryIO) -> None:
         self._storage, self._source, self._stream = storage, source, stream
-        self._catalogue = Catalogue()
+        self._described = ChannelRecords()
         self._counts: Counter[int] = Counter()
         self._end = self._end_of_data()
         self._closed = self._read(self._end - len(records.MAGIC), self._end) == records.MAGIC
@@ -39,7 +39,7 @@ class _Scan:
         at: int | None = len(records.MAGIC)
         while at is not None:
             at = self._step(at)
-        self._storage.channels = self._catalogue.channels(self._counts)
+        self._storage.channels = self._described.channels(self._counts)
         if not self._counts.keys() <= self._storage.channels.keys():
             self._storage.report("has lost the names of some topics, which cannot be read")
 
@@ -93,7 +93,7 @@ class _Scan:
     ) -> None:
         for opcode, first, last in found.others:
             with contextlib.suppress(struct.error):
-                self._catalogue.add(opcode, records.Fields(data[first:last]))
+                self._described.add(opcode, records.Fields(data[first:last]))
         block = records.messages_at(data, found.messages)
         if len(block):
             channels, counts = np.unique(block.channels, return_counts=True)

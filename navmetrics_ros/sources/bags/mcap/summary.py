@@ -18,7 +18,7 @@ _AFTER_CHECKED_BYTES = 12
 """The summary's checksum covers neither itself nor the closing magic."""
 
 
-class Catalogue:
+class ChannelRecords:
     """Collects schema and channel records."""
 
     def __init__(self) -> None:
@@ -54,13 +54,13 @@ def read_summary(storage: Storage, source: Path) -> bool:
     with source.open("rb") as stream:
         data = _summary_bytes(stream)
     found = records.walk(data)
-    catalogue, counts = Catalogue(), None
+    described, counts = ChannelRecords(), None
     chunks: list[Stretch] = []
     channel_sets: dict[frozenset[int], frozenset[int]] = {}
     try:
         for opcode, start, end in found.others:
             fields = records.Fields(data[start:end])
-            catalogue.add(opcode, fields)
+            described.add(opcode, fields)
             if opcode == records.STATISTICS:
                 fields.numbers("QHIIIIQQ")
                 counts = fields.by_channel() or None
@@ -68,12 +68,12 @@ def read_summary(storage: Storage, source: Path) -> bool:
                 chunks.append(_chunk(storage, source, fields, channel_sets))
     except struct.error:
         return False
-    channels = catalogue.channels(counts)
+    channels = described.channels(counts)
     size_bytes = source.stat().st_size
     if (
         found.end != len(data)
         or not (chunks and channels)
-        or catalogue.lacks_schemas()
+        or described.lacks_schemas()
         or not all(used <= channels.keys() for used in channel_sets)
         or any(chunk.end + chunk.index_bytes > size_bytes for chunk in chunks)
     ):
