@@ -10,7 +10,7 @@ Verdict = Literal["ok", "warning", "failure"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A failure stops scoring or spoils NE or p. A warning costs a metric, or some accuracy."""
+    """A failure stops scoring or spoils NE or the distance. A warning costs something less."""
 
     verdict: Verdict
     text: str

@@ -17,6 +17,7 @@ _SLOW_HZ = 5.0
 _OFTEN = 0.1
 """A fault in this share of the poses is systematic."""
 _OTHER_CLOCK_S = 5.0
+_FASTER = "Publish it at 10 Hz or more."
 _ONE_CLOCK = "Give every node the same use_sim_time, and synchronise the computers' clocks."
 _ONE_SOURCE = "Leave one publisher on the topic, or name another topic with --odom-topic."
 
@@ -38,13 +39,13 @@ def check_odometry(facts: Facts) -> Iterator[Finding]:
             text += f" Also heard: {', '.join(others)}."
         text += f" The robot's frame is {facts.heard.frames.base_frame}."
         if 0 < rate_hz < _SLOW_HZ:
-            yield warning(f"{text} At that rate p cuts corners.", "Publish it at 10 Hz or more.")
+            yield warning(f"{text} At that rate the distance driven cuts corners.", _FASTER)
         else:
             yield ok(text)
         if odometry.longest_gap_s > GAP_S and rate_hz >= _SLOW_HZ:
             yield warning(
                 f"Poses were missing for up to {odometry.longest_gap_s:.1f} s. Where no other "
-                "source fills such a gap, p can be unknown.",
+                "source fills such a gap, the distance driven can be unknown.",
                 "Check the network and the CPU load, or run on the robot's own computer.",
             )
     yield from faults
@@ -125,7 +126,7 @@ def _sources(facts: Facts) -> Iterator[Finding]:
         yield warning(f"{' '.join(crowded)} Their poses are taken as one.", _ONE_SOURCE)
     elif odometry.pose_jumps:
         yield warning(
-            f"{odometry.name} made {count_of(odometry.pose_jumps, 'jump')}, which p leaves out.",
+            f"{odometry.name} made {count_of(odometry.pose_jumps, 'jump')}, not counted as driven.",
             "Check that only one node publishes it, and that none resets it.",
         )
     if text := facts.contradiction(Flag.odometry_frozen):
@@ -143,7 +144,7 @@ def _stamps(facts: Facts) -> Iterator[Finding]:
             f"The stamps on {odometry.name} keep no time, so arrival times stand in.", fix
         )
     elif odometry.count == 1:
-        yield failure(f"Only one pose came on {odometry.name}.", "Publish it at 10 Hz or more.")
+        yield failure(f"Only one pose came on {odometry.name}.", _FASTER)
     elif not odometry.elapsed_s:
         yield failure(
             f"The stamps stay at {odometry.last_stamp_s:.3f} s, so no time passes: no duration, "

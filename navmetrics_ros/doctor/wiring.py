@@ -15,12 +15,10 @@ _SENT_ONCE = {"map": "the map", "tf_static": "static transforms"}
 def check_input(facts: Facts) -> Iterator[Finding]:
     """What the readers refused or warned of. Their messages hold the remedy."""
     settings = facts.settings
-    refusals = wrong_types(facts.topics, settings, settings.namespace, only_given=True)
-    for refusal in (*facts.refusals, *refusals):
+    for refusal in facts.refusals:
         yield Finding("failure", refusal)
-    for problem in wrong_types(facts.topics, settings, settings.namespace):
-        if problem not in refusals:
-            yield Finding("warning", problem)
+    for problem, is_given in wrong_types(facts.topics, settings, settings.namespace).items():
+        yield Finding("failure" if is_given else "warning", problem)
     for sentence in facts.warnings:
         yield Finding("warning", sentence)
     if facts.map_file and facts.heard.grid and facts.heard.grid.id != facts.map_file.id:

@@ -37,9 +37,7 @@ class Decoder:
         warn: Warn = _LOG.warning,
     ) -> None:
         self.dropped: Counter[str] = Counter()
-        self._settings = settings
-        self._namespace = namespace
-        self._deserialize, self._warn = deserialize, warn
+        self._given, self._warn = (settings, namespace, deserialize), warn
         self._shared: dict[str, Any] = {}
         self._failing: set[Source] = set()
         self._proven: set[Source] = set()
@@ -78,8 +76,7 @@ class Decoder:
         reader = roles()[source.role].reader(source.type_name)
         assert reader, "a source is of a type that its role can read"
         drop = partial(self._drop, source.topic)
-        given = self._settings, self._namespace, self._deserialize
-        return reader(Context(channel, source.role, *given, drop, self._shared))
+        return reader(Context(channel, source.role, *self._given, drop, self._shared))
 
     def _within_limit(self, source: Source, raw: RawMessages) -> RawMessages:
         limit = roles()[source.role].max_bytes

@@ -6,9 +6,7 @@ from navmetrics_ros.messages import move_base
 from navmetrics_ros.messages.poses import POSE_STAMPED
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.role import Role, is_default
-from navmetrics_ros.messages.wire import (
-    read_goal_pose,
-)
+from navmetrics_ros.messages.wire import read_goal_pose
 from navmetrics_ros.scoring.observations import Goal
 
 

@@ -12,12 +12,7 @@ from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.messages.layouts import gather
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.role import Role, is_default
-from navmetrics_ros.messages.wire import (
-    MAX_COORDINATE,
-    POSE_BYTES,
-    BadMessageError,
-    Cursor,
-)
+from navmetrics_ros.messages.wire import MAX_COORDINATE, POSE_BYTES, BadMessageError, Cursor
 from navmetrics_ros.scoring.observations import Plan
 
 

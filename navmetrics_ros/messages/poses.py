@@ -66,12 +66,11 @@ class PoseReader(ColumnReader[_Layout]):
         return _layout(cursor.order, [((frame, child), stamp, pose)])
 
     def read(self, raw: RawMessages) -> list[Poses]:
-        return [self._poses(raw, *item) for item in self._columns(raw).items()]
-
-    def _poses(self, raw: RawMessages, edge: Edge, columns: Columns) -> Poses:
         stream: Any = self.context.role
-        indices, stamps_s, values = columns
-        return Poses(stream, *edge, raw.arrivals[indices], stamps_s, values, raw.channel.topic)
+        return [
+            Poses(stream, *edge, raw.arrivals[indices], stamps_s, values, raw.channel.topic)
+            for edge, (indices, stamps_s, values) in self._columns(raw).items()
+        ]
 
     def _columns(self, raw: RawMessages) -> dict[Edge, Columns]:
         pieces: dict[Edge, list[Columns]] = {}

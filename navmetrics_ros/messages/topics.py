@@ -101,28 +101,16 @@ def usual_sources(settings: Settings, namespace: str) -> list[Source]:
     ]
 
 
-def wrong_types(
-    topics: Iterable[tuple[str, str]],
-    settings: Settings,
-    namespace: str,
-    *,
-    only_given: bool = False,
-) -> list[str]:
-    """A message for each topic that a setting names, but whose type cannot be used.
-
-    With `only_given`, settings that were left at their default are passed over.
-    """
-    existing = sorted(set(topics))
-    problems = []
+def wrong_types(topics: Topics, settings: Settings, namespace: str) -> dict[str, bool]:
+    """A message for each topic that a setting names but cannot use, and whether it was given."""
+    problems = {}
     for topic, role in _configured(settings, namespace):
-        if not role.checks_type or (only_given and is_default(settings, role.setting)):
-            continue
-        found = [type_name for name, type_name in existing if name == topic]
-        if found and not any(map(role.reader, found)):
-            problems.append(
+        found = sorted({type_name for name, type_name in topics if name == topic})
+        if role.checks_type and found and not any(map(role.reader, found)):
+            problems[
                 f"{topic} is not read, because its type is {' and '.join(found)}. Set "
                 f"{role.setting} to a topic of one of these types: {', '.join(role.readers)}."
-            )
+            ] = not is_default(settings, role.setting)
     return problems
 
 

@@ -35,7 +35,7 @@ class Survey:
 
     def problems(self, verb: str) -> list[str]:
         """A sentence for each topic that cannot be "read" or "recorded"."""
-        return wrong_types(self.topics, self.settings, self.settings.namespace) + [
+        return list(wrong_types(self.topics, self.settings, self.settings.namespace)) + [
             f"{each.topic} is not {verb}: install {each.type_name.split('/')[0]}."
             for each in self.published
             if not is_installed(each.type_name)

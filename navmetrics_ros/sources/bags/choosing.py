@@ -3,31 +3,17 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import DEFAULTS, Settings
 from navmetrics_ros.messages.poses import ODOMETRY
 from navmetrics_ros.messages.robots import find_robots, namespaced_robots
 from navmetrics_ros.messages.scans import LASER_SCAN
-from navmetrics_ros.messages.topics import (
-    Source,
-    resolve,
-    roles,
-    select_sources,
-    wrong_types,
-)
+from navmetrics_ros.messages.topics import Source, resolve, roles, select_sources, wrong_types
 from navmetrics_ros.sources.bags.recording import Recording
 
 _LOG = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The settings with the namespace filled in, and the topics to read."""
-
-    settings: Settings
-    sources: list[Source]
 
 
 def topics_of(recording: Recording) -> list[tuple[str, str]]:
@@ -63,16 +49,16 @@ def locate_robot(recording: Recording, settings: Settings) -> Settings:
     return replace(settings, namespace=robots[0]) if robots else settings
 
 
-def choose(recording: Recording, settings: Settings) -> Choice:
-    """The topics to read. Only a setting that the recording does not fit is an error."""
+def choose(recording: Recording, settings: Settings) -> tuple[Settings, list[Source]]:
+    """The settings with the namespace, and the topics to read. Unfit settings are an error."""
     given, settings = settings, locate_robot(recording, settings)
     topics, namespace = topics_of(recording), settings.namespace
     if namespace != given.namespace:
         _LOG.info("The robot is %s.", namespace)
-    if problems := wrong_types(topics, settings, namespace, only_given=True):
-        raise NavmetricsError(f"{recording.path}: {problems[0]}")
-    for problem in wrong_types(topics, settings, namespace):
-        _LOG.warning("%s", problem)
+    for problem, is_given in wrong_types(topics, settings, namespace).items():
+        if is_given:
+            raise NavmetricsError(f"{recording.path}: {problem}")
+        recording.warn(problem)
     sources = select_sources(topics, settings, namespace)
     with_messages = set(_filled(recording))
     filled = {each.role for each in sources if (each.topic, each.type_name) in with_messages}
@@ -94,7 +80,7 @@ def choose(recording: Recording, settings: Settings) -> Choice:
                 f"{recording.path} has no topic {resolve(name, namespace)}. Check the name, or "
                 "leave that setting out."
             )
-    return Choice(settings, sources)
+    return settings, sources
 
 
 def no_odometry(recording: Recording, settings: Settings) -> str:

@@ -63,11 +63,9 @@ class RecordedRun:
     """One robot's part of a recording."""
 
     def __init__(self, recording: Recording, settings: Settings) -> None:
-        choice = choose(recording, settings)
-        self._recording, self._sources = recording, choice.sources
-        self.settings = choice.settings
-        """With the namespace that the recording calls for."""
-        self.roles = {source.role for source in choice.sources}
+        self._recording = recording
+        self.settings, self._sources = choose(recording, settings)
+        self.roles = {source.role for source in self._sources}
         self._seen: set[str] = set()
         """The roles that have had a message."""
         self._has_poses = False
@@ -86,17 +84,16 @@ class RecordedRun:
             problem = no_odometry(self._recording, self.settings)
             if not self._told or odometry_topics(self._recording):
                 raise NavmetricsError(problem)
-            _LOG.warning("%s", problem)
+            self._recording.warn(problem)
         if (
             "plan" in self._seen
             and not self._told & {"status", "rosout"}
             and not self.settings.goal
         ):
-            _LOG.warning(
-                "%s has neither action status nor the navigator's lines on /rosout, so episodes "
-                "run from a goal to a rest. To get Nav2's verdicts, record with %s.",
-                self._recording.name,
-                _RECORD_STATUS,
+            self._recording.warn(
+                f"{self._recording.name} has neither action status nor the navigator's lines on "
+                "/rosout, so episodes run from a goal to a rest. To get Nav2's verdicts, record "
+                f"with {_RECORD_STATUS}."
             )
 
     def attribute(self, trip: Trip) -> Trip:

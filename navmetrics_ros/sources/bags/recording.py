@@ -95,10 +95,6 @@ class Recording:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Delete temporary copies."""
         self._cleanup.close()
 
     @property

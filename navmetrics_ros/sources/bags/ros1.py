@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import ExitStack
 from functools import partial
-from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from rosbags.rosbag1 import Reader, ReaderError
@@ -35,14 +35,6 @@ _DAMAGE = (
     struct.error,
     MemoryError,
 )
-
-
-class _Entry(NamedTuple):
-    """Where a message lies, as in `Reader.indexes`."""
-
-    time: int
-    chunk_pos: int
-    offset: int
 
 
 def survey(storage: Storage, source: Path, cleanup: ExitStack) -> None:
@@ -73,10 +65,11 @@ def _load(
     """The reader gives what its index lists. Left whole, that would sort passes into each other."""
     offsets, channels, times_ns = index[np.isin(index[:, 1], list(wanted))].T.tolist()
     check_size(storage.path, "chunk", reader.chunks[position].datasize, MAX_CHUNK_BYTES)
-    first = reader.connections[0]
-    reader.indexes = {first.id: list(map(_Entry, times_ns, repeat(position), offsets))}
+    places = zip(times_ns, offsets, strict=True)
+    entries = [SimpleNamespace(time=t, chunk_pos=position, offset=at) for t, at in places]
+    reader.indexes = {reader.connections[0].id: entries}
     try:
-        messages = [data for _, _, data in reader.messages([first])]
+        messages = [data for _, _, data in reader.messages(reader.connections[:1])]
     except (*_DAMAGE, OSError):
         storage.report_lost(int(index[:, 2].min()), int(index[:, 2].max()))
         return EMPTY

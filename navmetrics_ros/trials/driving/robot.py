@@ -58,12 +58,9 @@ class Robot:
 
     def true(self) -> Pose | None:
         """Where it is, if the evaluator has ground truth."""
-        locator = self._locator
-        return (
-            rigid.to_planar(locator.true(locator.window.clock.elapsed_s[-1:]), 0)
-            if locator
-            else None
-        )
+        if (locator := self._locator) is None:
+            return None
+        return rigid.to_planar(locator.true(locator.window.clock.elapsed_s[-1:]), 0)
 
     def locate(self) -> Pose:
         """Wait for the robot to be localised."""

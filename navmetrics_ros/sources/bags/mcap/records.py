@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from navmetrics_ros.core.arrays import Ints, Mask
+from navmetrics_ros.messages.layouts import gather
 from navmetrics_ros.sources.bags.blocks import EMPTY, Block
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -74,8 +75,7 @@ def messages_at(data: bytes, offsets: Ints) -> Block:
     if not len(offsets):
         return EMPTY
     width = MESSAGE_HEAD.itemsize
-    everywhere = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
-    heads = everywhere[offsets].view(MESSAGE_HEAD)
+    heads = gather(data, offsets, "|u1", width).view(MESSAGE_HEAD)[:, 0]
     sizes = np.where(heads["opcode"] == MESSAGE, heads["length"] - _MIN_MESSAGE_LENGTH, -1)
     channels, times_ns = heads["channel"].astype(np.int64), heads["log_time"].astype(np.int64)
     return Block(channels, times_ns, offsets + width, sizes, data)
