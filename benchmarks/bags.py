@@ -10,7 +10,8 @@ side is a whole process, imports included; the best of `--repeats` alternating r
 
     python benchmarks/bags.py [--case speed] [--storage mcap] [--profile stock] [--minutes 10]
 
-At the full hour, the images case needs about 6 GB in the temporary folder.
+The light profile has about 400,000 messages an hour. At the full hour,
+the images case needs about 6 GB in the temporary folder.
 """
 
 import argparse
@@ -107,7 +108,10 @@ def speed(bench, run):
         ours, theirs = bench.best(
             lambda: bench.score(bag, run), lambda: bench.python("-c", DECODE_WITH_ROSBAGS, bag)
         )
-    yield "time / rosbags (s)", ours.seconds, theirs.seconds, "0.33"
+    target = "0.33"
+    if (bench.storage, run.rates) == ("mcap", PROFILES["light"]):
+        target = {3600: "0.2", 36000: "0.083"}.get(run.duration_s, "")
+    yield "time / rosbags (s)", ours.seconds, theirs.seconds, target
 
 
 def images(bench, run):
@@ -148,7 +152,7 @@ def parse_options():
         "--profile",
         action="append",
         choices=PROFILES,
-        help="default: both for speed, stock for the other cases",
+        help="default: all for speed, stock for the other cases",
     )
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--repeats", type=int, default=3)

@@ -61,7 +61,7 @@ class Rates:
     camera_hz: float = 0.0
 
 
-PROFILES = {"light": Rates(30, 40, 45), "stock": Rates(50, 60, 100), "busy": Rates(250, 100, 100)}
+PROFILES = {"light": Rates(30, 40, 38), "stock": Rates(50, 60, 100), "busy": Rates(250, 100, 100)}
 
 
 @dataclass(frozen=True)
