@@ -117,7 +117,7 @@ def test_names_stay_text(awkward):
     rows = list(csv.DictReader(io.StringIO(render(awkward, "csv"))))
     assert {row["group"] for row in rows} == {*AWKWARD, "'=1+1"} - {"=1+1"}
     assert [row["metric"] for row in rows if row["winner"] == "true"] == ["duration_reached_s"]
-    assert r"| a\|b - &lt;script&gt; |" in render(awkward, "markdown")
+    assert r"| a\|b minus &lt;script&gt; |" in render(awkward, "markdown")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -158,7 +158,7 @@ def _table(caption: str, head: Sequence[str], body: str, *, compact: bool = Fals
     lines = (
         f"\\begin{{{kind}}}",
         f"\\centering\\{size}\\setlength{{\\tabcolsep}}{{4pt}}",
-        f"\\caption{{{escape(caption)}}}",
+        f"\\caption{{{escape(caption)}}}\\smallskip",
         f"\\sbox0{{\\begin{{tabular}}{{l{'c' * (len(head) - 1)}}}",
         r"\toprule",
         _line(head),

@@ -32,7 +32,10 @@ def ranking_document(found: Ranking) -> Document:
         "Differences",
         ("", *titles),
         [
-            (f"{each.b} - {each.a}", *(cell_of(each.gap[m.key], gap=True) for m in found.measures))
+            (
+                f"{each.b} minus {each.a}",
+                *(cell_of(each.gap[m.key], gap=True) for m in found.measures),
+            )
             for each in found.differences
         ],
         f"The intervals are widened for {count_of(found.comparisons, 'comparison')}, so that all "
