@@ -22,24 +22,39 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("bags", nargs=-1, required=True, metavar="BAG...", type=click.Path(path_type=Path))
+@click.argument("bags", nargs=-1, required=True, metavar="PATH...", type=click.Path(path_type=Path))
 @setting_options()
+@click.option(
+    "--episodes",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="The goals of trajectory files: Habitat's or VLN-CE's episodes, or a CSV of goals.",
+)
+@click.option(
+    "--reference",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Their reference paths: a trajectory file, or VLN-CE's ground truth.",
+)
 @click.option(
     "--path-labels",
     metavar="PATTERN",
     help="Labels from the end of each bag's path, such as '{planner}/{route}_{trial}'.",
 )
-@click.option("--jobs", "-j", type=click.IntRange(min=1), default=1, help="Bags to score at once.")
-@click.option("--scheduler", metavar="ADDRESS", help="Score the bags on this Dask cluster.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), default=1, help="Processes to score with."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
 @click.option(
     "--rescore",
     is_flag=True,
     help="Score bags that the folder holds again. Annotations and the earlier record are kept.",
 )
 def command(rescore: bool, **options: Any) -> None:
-    """Score recordings into a results folder.
+    """Score recordings and trajectory files into a results folder.
 
-    Each BAG is a bag or a folder tree of bags. Bags that the folder holds already are skipped.
+    Each PATH is a bag, a trajectory file (TUM, CSV or VLN-CE's predictions), or a folder tree of
+    either. Those that the folder holds already are skipped.
     """
     advice = "start again" if rescore else "go on"
     with (
@@ -54,6 +69,8 @@ def _evaluate(
     scratch: str,
     *,
     bags: tuple[Path, ...],
+    episodes: Path | None,
+    reference: Path | None,
     path_labels: str | None,
     jobs: int,
     scheduler: str | None,
@@ -67,16 +84,33 @@ def _evaluate(
     from navmetrics_ros.pipeline import many_bags as fleet
     from navmetrics_ros.pipeline.ledger import Ledger
     from navmetrics_ros.pipeline.path_labels import PathPattern
+    from navmetrics_ros.pipeline.trajectory_files import TrajectoryFiles, find_inputs
+    from navmetrics_ros.pipeline.workers import workers
     from navmetrics_ros.scoring.custom_metrics import load_metrics
-    from navmetrics_ros.sources.bags.finding import find_recordings
+    from navmetrics_ros.scoring.in_scene import scene_of
+    from navmetrics_ros.sources.trajectories.files import is_trajectory_file
 
     load_metrics(settings.metrics)
     pattern = PathPattern(path_labels) if path_labels else None
-    paths, ledger = find_recordings(bags), Ledger(settings, rescore=rescore)
+    paths = find_inputs(bags, apart_from=(episodes, reference))
+    has_bags = not all(map(is_trajectory_file, paths))
+    if has_bags and (episodes or reference):
+        raise NavmetricsError(
+            "--episodes and --reference are for trajectory files. Score bags apart."
+        )
+    if has_bags and settings.scene:
+        scene_of(settings, settings.radius_or_assumed_m)
+    files = (
+        TrajectoryFiles(settings, episodes, reference)
+        if any(map(is_trajectory_file, paths))
+        else None
+    )
+    jobs = jobs if files else min(jobs, len(paths))
+    ledger = Ledger(settings, rescore=rescore)
     outcomes: list[Outcome] = []
     with closing(ledger.folder):
         with (
-            fleet.workers(jobs=min(jobs, len(paths)), scheduler=scheduler, scratch=scratch) as pool,
+            workers(jobs=jobs, scheduler=scheduler, scratch=scratch) as pool,
             _progress_bar(len(paths)) as show,
         ):
             cleanups += [pool.abort] if pool else []
@@ -86,16 +120,19 @@ def _evaluate(
                 ledger,
                 pattern=pattern,
                 pool=pool,
+                files=files,
                 on_progress=lambda fraction: show(len(outcomes) + fraction),
             ):
                 outcomes.append(outcome)
                 show(len(outcomes))
                 if outcome.error and len(paths) > 1:
                     print(f"Not scored: {outcome.error}", file=sys.stderr)
-        _conclude(outcomes, ledger)
+        if files and not any(outcome.error for outcome in outcomes):
+            files.report_unmatched()
+        _conclude(outcomes, ledger, "bags" if has_bags else "files")
 
 
-def _conclude(outcomes: list[Outcome], ledger: Ledger) -> None:
+def _conclude(outcomes: list[Outcome], ledger: Ledger, inputs: str) -> None:
     from navmetrics_ros.core.wording import count_of
     from navmetrics_ros.results.reading import load_results
     from navmetrics_ros.summary import text
@@ -107,12 +144,12 @@ def _conclude(outcomes: list[Outcome], ledger: Ledger) -> None:
         if len(folder) <= MOST_ROWS:
             text.print_episodes(console, load_results(folder.path))
         text.print_summary(console, folder.summary(), title=str(folder.path))
-        click.echo(_tally(outcomes, revision))
+        click.echo(_tally(outcomes, revision, inputs.capitalize()))
     if failed:
         raise NavmetricsError(
             failed[0].error
             if len(outcomes) == 1
-            else f"{len(failed)} of {len(outcomes)} bags could not be scored; see above."
+            else f"{len(failed)} of {len(outcomes)} {inputs} could not be scored; see above."
         )
     if count := sum(ledger.failures(each.entry) for each in outcomes if each.entry):
         raise NavmetricsError(
@@ -121,20 +158,20 @@ def _conclude(outcomes: list[Outcome], ledger: Ledger) -> None:
         )
 
 
-def _tally(outcomes: list[Outcome], revision: Revision | None) -> str:
+def _tally(outcomes: list[Outcome], revision: Revision | None, inputs: str) -> str:
     kinds = [each.kind for each in revision.stored] if revision else []
     again = kinds.count("again") + kinds.count("duplicate")
     added = sum(each.added for each in outcomes) + len(kinds) - again
     scored = sum(not (each.error or each.skipped) for each in outcomes)
     others = {
-        "Bags scored already": sum(each.skipped for each in outcomes),
+        f"{inputs} scored already": sum(each.skipped for each in outcomes),
         "Duplicate episodes skipped": sum(each.duplicates for each in outcomes),
         "Episodes scored again": again,
         "Episodes withdrawn": revision and len(revision.withdrawn),
         "The earlier record": revision and revision.earlier,
     }
     rest = "".join(f" {name}: {value}." for name, value in others.items() if value)
-    return f"New episodes: {added}. Bags scored: {scored}.{rest}"
+    return f"New episodes: {added}. {inputs} scored: {scored}.{rest}"
 
 
 @contextmanager

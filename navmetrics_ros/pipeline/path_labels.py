@@ -1,4 +1,4 @@
-"""Labels drawn from where a bag lies."""
+"""Labels drawn from where a bag or a trajectory file lies."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from navmetrics_ros.core.errors import NavmetricsError
 
-_STORAGE_ENDING = r"(?:\.(?:mcap|db3|bag)(?:\.zstd)?)?"
+_STORAGE_ENDING = r"(?:\.(?:mcap|db3|bag|tum|txt|csv|tsv|jsonl?)(?:\.zstd|\.gz)?)?"
 
 
 class PathPattern:

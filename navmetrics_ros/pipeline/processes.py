@@ -6,6 +6,7 @@ The parent has no threads and shares no locks with them, so it can stop them at 
 from __future__ import annotations
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,9 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
 from typing import Any
 
 _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve()"
@@ -42,6 +45,22 @@ class Job:
         return self.value
 
 
+@dataclass(frozen=True)
+class _Shared:
+    """Becomes the value in a file when it is unpickled."""
+
+    path: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self.path,)
+
+
+@lru_cache(maxsize=2)
+def _load(path: str) -> Any:
+    with Path(path).open("rb") as stream:
+        return pickle.load(stream)
+
+
 class ProcessPool:
     """Starts workers as they are needed, and another for each that dies."""
 
@@ -57,6 +76,12 @@ class ProcessPool:
         self._queue.append(job := Job(self, (function, arguments)))
         self.advance(timeout_s=0)
         return job
+
+    def share(self, value: object) -> object:
+        """An argument that stands for a large value, which each worker then reads only once."""
+        with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as stream:
+            pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
+        return _Shared(stream.name)
 
     def advance(self, timeout_s: float | None = None) -> None:
         """Take the answers that have come, and give work to whoever is free."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _CLIMB_OVER_M = 0.5
 """A gait's bounce and a localiser's scatter average out over this distance."""
 _LEVEL_M = 0.001
+_AS_NEAR_M = 0.5
 _PREPARED: ContextVar[tuple[float, Scene] | None] = ContextVar("prepared", default=None)
 
 
@@ -60,7 +61,7 @@ class SceneRouter:
     """Routes between rows of x, y and height as a map has them, whichever axis is up in the file.
 
     A point with no height stands on the only surface there, else at the robot's height as it
-    came nearest.
+    last came near.
     """
 
     def __init__(self, scene: Scene, trip: Trip) -> None:
@@ -107,7 +108,8 @@ class SceneRouter:
                 raise
         if len(xy) > 1:
             return np.concatenate([self._heights_m(row[None]) for row in xy])
-        return self._trip.heights_m[[np.hypot(*(self._trip.driven[:, 1:] - xy).T).argmin()]]
+        away_m = np.hypot(*(self._trip.driven[:, 1:] - xy).T)
+        return self._trip.heights_m[away_m <= away_m.min() + _AS_NEAR_M][-1:]
 
 
 def climbed(trip: Trip) -> Episode:

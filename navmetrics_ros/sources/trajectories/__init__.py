@@ -1,0 +1,1 @@
+"""Trajectory files, and the files that give their goals."""
