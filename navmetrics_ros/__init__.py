@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from navmetrics_ros.core.errors import NavmetricsError
     from navmetrics_ros.maps.files import load_map
     from navmetrics_ros.maps.geodesic import Geodesic
+    from navmetrics_ros.maps.scene_files import load_scene
+    from navmetrics_ros.pipeline.arrays import Scorer, score
     from navmetrics_ros.pipeline.evaluate import evaluate
     from navmetrics_ros.results.reading import load_results
     from navmetrics_ros.summary.totals import summarise
