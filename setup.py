@@ -84,6 +84,8 @@ setup(
             "pytest>=6.2",
             "pytest-xdist",
             "setuptools",
+            "trimesh",
+            "usd-core; platform_machine == 'x86_64'",
             "wheel",
         ],
     },
