@@ -85,6 +85,7 @@ setup(
             "pytest-xdist",
             "setuptools",
             "trimesh",
+            "trimesh<5; python_version<'3.11'",
             "usd-core; platform_machine == 'x86_64'",
             "wheel",
         ],
