@@ -6,6 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.flags import Flag
+
+LOST_M = 0.5
+"""A robot that is further than this from its belief is lost, whatever the success radius."""
+_ENDINGS = ("canceled", "preempted")
+_NOTICEABLE_M = 0.05
+_LOOSEST_TOLERANCE_M = 1.0
 
 CAUSES = {
     "no_path": "The planner found no route to the goal",
@@ -25,28 +32,61 @@ CAUSES = {
 """Each with its meaning. An event whose `kind` is one of these is evidence of that cause."""
 
 
+def ended_lost(episode: Episode, *, beyond_m: float = LOST_M) -> bool:
+    """Whether the best witness of the end puts the robot far from its belief."""
+    if episode.pose_source == "measured":
+        true_m, believed_m = episode.ne_m, episode.ne_estimated_m
+        if true_m is not None and believed_m is not None:
+            if abs(true_m - believed_m) > beyond_m:
+                return True
+            if true_m + believed_m <= beyond_m:
+                return False
+    is_ruled_out = Flag.scan_contradicts.name in episode.flags
+    return is_ruled_out or (episode.localisation_error_m or 0.0) > beyond_m
+
+
 def first_fault(episode: Episode) -> Mapping[str, Any] | None:
-    """The first event that is evidence of a cause."""
-    return next((each for each in episode.events if each.get("kind") in CAUSES), None)
+    """The first event that is evidence of a cause, and that no person has overruled."""
+    for each in episode.events:
+        kind = each.get("kind")
+        if kind == "collision" and episode.collisions == 0:
+            continue
+        if each.get("to_the_end") and not ended_lost(episode):
+            continue
+        if kind in CAUSES and kind not in _ENDINGS:
+            return each
+    return None
 
 
 def cause_of(episode: Episode) -> str | None:
     """The first thing that went wrong; None if nothing is known to have.
 
     It follows from the record alone, so it can be derived again for another radius or a measured
-    NE. A robot that believed itself inside the radius, and was not, was mislocalised.
+    NE.
     """
     if fault := first_fault(episode):
         return str(fault["kind"])
     if episode.collisions:
         return "collision"
-    if episode.success is not False:
-        return "unknown" if episode.recoveries else None
-    if episode.end_reason in ("canceled", "preempted"):
-        return episode.end_reason
-    if episode.end_reason != "succeeded" or episode.ne_m is None:
-        return "unknown"
-    believed_m = episode.ne_estimated_m
-    if believed_m is not None and believed_m < episode.success_radius <= episode.ne_m:
+    if ended_lost(episode):
         return "localisation"
-    return "goal_tolerance"
+    if episode.success is not False:
+        return "unknown" if episode.recoveries or episode.end_reason == "aborted" else None
+    if episode.end_reason in _ENDINGS:
+        return episode.end_reason
+    if Flag.server_lost.name in episode.flags:
+        return "server_lost"
+    return _cause_of_a_miss(episode) if episode.end_reason == "succeeded" else "unknown"
+
+
+def _cause_of_a_miss(episode: Episode) -> str:
+    """The navigator stopped short, or was wrong about where it stopped: whichever decided it."""
+    true_m = episode.ne_m
+    is_believed = episode.pose_source not in ("ground_truth", "scan", "measured")
+    believed_m = true_m if is_believed else episode.ne_estimated_m
+    if true_m is None or believed_m is None:
+        return "unknown"
+    error_m = true_m - believed_m
+    if error_m > believed_m or (believed_m < episode.success_radius and error_m > _NOTICEABLE_M):
+        return "localisation"
+    return "goal_tolerance" if believed_m <= _LOOSEST_TOLERANCE_M else "unknown"

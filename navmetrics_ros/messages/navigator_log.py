@@ -1,14 +1,16 @@
-"""What our robot's Nav2 says on /rosout about its goals."""
+"""What our robot's Nav2 says on /rosout about its goals and its troubles."""
 
 from __future__ import annotations
 
 import re
 from typing import Any
 
+from navmetrics_ros.messages import complaints
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.wire import planar_pose
-from navmetrics_ros.scoring.observations import Goal, Observation, Recovery, Remark
+from navmetrics_ros.scoring.observations import Complaint, Goal, Observation, Recovery, Remark
 
+_LONGEST_LINE = 200
 _POINT = r"\((-?\d+\.\d+), (-?\d+\.\d+)\)"
 _GOAL_LINE = re.compile(
     rf"Begin navigating from current location (?:{_POINT} |\([^)]*\) |through (\d{{1,9}}) poses )?"
@@ -33,12 +35,14 @@ _RECOVERY = re.compile(
     r"Running (spin|backup|back_up|wait)$|Received request to clear entirely the (\w+)"
 )
 _OF_INTEREST = re.compile(
-    "|".join(["Begin navigating", "Running ", "to clear entirely", *_REMARKS]).encode()
+    "|".join(
+        ["Begin navigating", "Running ", "to clear entirely", *_REMARKS, complaints.ANY]
+    ).encode()
 )
 
 
 class LogReader(MessageReader):
-    """The navigator's goals and verdicts, and the recoveries that it calls for."""
+    """The navigator's goals and verdicts, the recoveries that it calls for, and complaints."""
 
     def read_one(self, arrival: int, data: bytes) -> list[Observation]:
         if not _OF_INTEREST.search(data):
@@ -56,6 +60,10 @@ class LogReader(MessageReader):
         if match := _RECOVERY.match(line):
             is_ours = namespace == ours or (match[2] and namespace == [*ours, node])
             return [Recovery(arrival, "rosout")] if is_ours else []
+        if what := complaints.kind_of(node, line):
+            # A costmap is a node in a namespace of its own name.
+            is_ours = namespace in (ours, [*ours, node])
+            return [Complaint(arrival, what, line[:_LONGEST_LINE])] if is_ours else []
         if "navigator" not in node or namespace != ours:
             return []
         if match := _REMARK.match(line):

@@ -22,6 +22,7 @@ from navmetrics_ros.scoring.measuring.trip import Trip, measure_trip
 from navmetrics_ros.scoring.observations import (
     Available,
     Command,
+    Complaint,
     Event,
     Feedback,
     Goal,
@@ -29,6 +30,7 @@ from navmetrics_ros.scoring.observations import (
     Observation,
     Plan,
     Poses,
+    Readings,
     Recovery,
     Remark,
     Robot,
@@ -148,20 +150,25 @@ class Evaluator:
 
     def _take(self, observations: Iterable[Observation], until: int) -> None:
         history, runs, feedback, events = self._history, [], [], self._early
+        scans, readings = [], []
         for each in observations:
             if isinstance(each, Poses):
                 runs.append(each)
             elif isinstance(each, Feedback):
                 feedback.append(each)
             elif isinstance(each, Scans):
-                history.scans.add(each)
+                scans.append(each)
                 history.frames_in_use.add(each.frame)
+            elif isinstance(each, Readings):
+                readings.append(each)
             else:
                 events.append(each)
             if isinstance(each, Poses | Feedback):
                 self._newest = max(self._newest, int(each.arrivals[-1]))
         for run in sorted(feedback, key=lambda run: run.arrivals[0]):
             history.add_feedback(run)
+        history.scans.add(*scans)
+        history.add_readings(readings)
         events += history.add_poses(runs)
         if self._given and (first := history.clock.next_arrival(-NEVER)) is not None:
             events.append(replace(self._given, arrival=first))
@@ -174,6 +181,9 @@ class Evaluator:
         self._until = max(self._until, until)
 
     def _log(self, event: Event | ClockReset) -> None:
+        if isinstance(event, Complaint):
+            self._history.complaints.append(event)
+            return
         self._newest = max(self._newest, event.arrival)
         if isinstance(event, Command) and event.name == "takeover":
             event = Signal(event.arrival, "teleop", "operator")

@@ -60,6 +60,16 @@ class Feedback:
     recoveries: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """A run of messages that are a few finite numbers each, in order of arrival."""
+
+    what: Literal["velocity_command", "battery"]
+    arrivals: Ints
+    values: Floats
+    """One row a message: the x, y and angular speed, or the power drawn in watts."""
+
+
 @dataclass(frozen=True)
 class GoalState:
     """One entry of a status array. `status` is the code from action_msgs/GoalStatus."""
@@ -119,6 +129,17 @@ class Remark:
     what: Literal[
         "succeeded", "canceled", "failed", "aborting", "preempting", "unplaceable", "restarted"
     ]
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """A line in which one of Nav2's servers says what troubles it."""
+
+    arrival: int
+    what: Literal[
+        "no_path", "obstacle", "no_control", "no_progress", "no_transform", "stale", "no_answer"
+    ]
+    line: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,10 +244,11 @@ Event = (
     | MapUpdate
     | Robot
     | Remark
+    | Complaint
     | Recovery
     | Signal
     | Available
     | Command
     | PlannerAnswer
 )
-Observation = Poses | Scans | Feedback | Event
+Observation = Poses | Scans | Feedback | Readings | Event

@@ -14,12 +14,14 @@ from navmetrics_ros.core.arrays import merge
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.observations import (
     Available,
+    Complaint,
     Event,
     Feedback,
     Goal,
     MapUpdate,
     Plan,
     Poses,
+    Readings,
     Recovery,
     Remark,
     Signal,
@@ -54,6 +56,8 @@ class History:
         self.goals: EventLog[Goal] = EventLog()
         self.remarks: EventLog[Remark] = EventLog()
         self.recoveries: EventLog[Recovery] = EventLog()
+        self.complaints: EventLog[Complaint] = EventLog()
+        self.readings = {"velocity_command": Series(3), "battery": Series(1)}
         self.plans = PlanLog()
         self.scans = ScanLog()
         self.signals: dict[tuple[str, str], EventLog[Signal]] = defaultdict(EventLog)
@@ -95,6 +99,12 @@ class History:
         if feedback.goal_id not in self.feedback:
             self.feedback[feedback.goal_id] = Series(1)
         self.feedback[feedback.goal_id].append(feedback.arrivals, feedback.recoveries)
+
+    def add_readings(self, runs: Sequence[Readings]) -> None:
+        """Log all the readings of a batch."""
+        for what, series in self.readings.items():
+            if parts := [(run.arrivals, run.values) for run in runs if run.what == what]:
+                series.append(*merge(parts))
 
     def add_event(self, event: Event) -> None:
         """Log the newest event, if it is of a kind that is asked about later."""
@@ -159,6 +169,9 @@ class History:
             self.plans,
             self.remarks,
             self.recoveries,
+            self.complaints,
+            self.scans,
+            *self.readings.values(),
             *self.signals.values(),
         )
         for log in (self.clock, *events, *poses, *self.feedback.values()):

@@ -1,0 +1,1 @@
+"""The evidence of what went wrong in an episode. docs/causes.md has the rules."""
