@@ -35,6 +35,7 @@ _WORDING: dict[str, tuple[str, tuple[str, ...]]] = {
     ),
     "no_control": ("controller", ("Controller patience exceeded",)),
     "no_progress": ("controller", ("Failed to make progress",)),
+    "off_path": ("controller", ("Resulting plan has 0 poses",)),
     "no_answer": (
         "navigator|lifecycle_manager",
         (

@@ -68,6 +68,8 @@ class Readings:
     arrivals: Ints
     values: Floats
     """One row a message: the x, y and angular speed, or the power drawn in watts."""
+    topic: str = ""
+    """Tells a robot's batteries apart."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,14 @@ class Complaint:
 
     arrival: int
     what: Literal[
-        "no_path", "obstacle", "no_control", "no_progress", "no_transform", "stale", "no_answer"
+        "no_path",
+        "obstacle",
+        "no_control",
+        "no_progress",
+        "off_path",
+        "no_transform",
+        "stale",
+        "no_answer",
     ]
     line: str
 

@@ -22,7 +22,7 @@ from navmetrics_ros.scoring.measuring.drive import Drive
 from navmetrics_ros.scoring.measuring.energy import energy_wh
 from navmetrics_ros.scoring.measuring.motion import Motion
 from navmetrics_ros.scoring.tracking import rigid
-from navmetrics_ros.scoring.tracking.history import SETTLE, History
+from navmetrics_ros.scoring.tracking.history import History
 from navmetrics_ros.scoring.tracking.locator import Locator
 from navmetrics_ros.scoring.tracking.series import SECOND
 
@@ -97,8 +97,9 @@ def gather(span: Span, conditions: Conditions, locator: Locator, motion: Motion)
         Drive.of(track.cut(start_s, start_s + driving_s)) if track else None
         for track in (own, truth)
     )
-    sent, speeds = history.readings["velocity_command"].between(start + 1, end)
-    read, watts = history.readings["battery"].between(window.since, end + SETTLE)
+    nothing = np.empty(0, np.int64), np.empty((0, 3))
+    sent, speeds = history.readings_between("velocity_command", start + 1, end) or nothing
+    read, watts = history.readings_between("battery", window.since, end) or nothing
     times_s = np.arange(0.0, evidence.end_s + 1e-6, _LOOK_EVERY_S)
     borders, clock = (start, end), window.clock
     scanned, stamps = history.scans.stamps.between(window.since, end, previous=True)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from navmetrics_ros.core.arrays import merge
+from navmetrics_ros.core.arrays import Floats, Ints, merge
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.observations import (
     Available,
@@ -57,7 +57,8 @@ class History:
         self.remarks: EventLog[Remark] = EventLog()
         self.recoveries: EventLog[Recovery] = EventLog()
         self.complaints: EventLog[Complaint] = EventLog()
-        self.readings = {"velocity_command": Series(3), "battery": Series(1)}
+        self.readings: dict[tuple[str, str], Series] = {}
+        """By what they are of, and topic."""
         self.plans = PlanLog()
         self.scans = ScanLog()
         self.signals: dict[tuple[str, str], EventLog[Signal]] = defaultdict(EventLog)
@@ -102,9 +103,16 @@ class History:
 
     def add_readings(self, runs: Sequence[Readings]) -> None:
         """Log all the readings of a batch."""
-        for what, series in self.readings.items():
-            if parts := [(run.arrivals, run.values) for run in runs if run.what == what]:
-                series.append(*merge(parts))
+        for key in {(run.what, run.topic) for run in runs}:
+            own = [(run.arrivals, run.values) for run in runs if (run.what, run.topic) == key]
+            arrivals, values = merge(own)
+            self.readings.setdefault(key, Series(values.shape[1])).append(arrivals, values)
+
+    def readings_between(self, what: str, first: int, last: int) -> tuple[Ints, Floats] | None:
+        """The arrivals and values in [first, last], if exactly one topic has any."""
+        logs = (series for (kind, _), series in self.readings.items() if kind == what)
+        found = [rows for series in logs if len((rows := series.between(first, last))[0])]
+        return found[0] if len(found) == 1 else None
 
     def add_event(self, event: Event) -> None:
         """Log the newest event, if it is of a kind that is asked about later."""

@@ -42,7 +42,7 @@ def as_events(
     latest: dict[str, dict[str, Any]] = {}
 
     def stamp(time_s: float) -> float | None:
-        return None if start_time is None else round(start_time + time_s, 3)
+        return None if start_time is None else start_time + round(time_s, 3)
 
     for each in sorted(findings, key=lambda each: max(each.time_s, 0.0)):
         time_s = max(each.time_s, 0.0)
