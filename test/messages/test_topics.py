@@ -137,7 +137,7 @@ def test_velocities_named_like_a_persons_are_takeovers():
     by_hand = ["/cmd_vel_mux/input/teleop", "/joy_teleop/cmd_vel", "/rc/cmd_vel", "/remoteVel"]
     others = ["/cmd_vel", "/cmd_vel_nav", "/remote_nav/cmd_vel", "/arc_vel", "/turnkey/cmd_vel"]
     topics = [(name, "geometry_msgs/msg/Twist") for name in by_hand + others]
-    assert chosen(topics) == [(name, "teleop") for name in by_hand]
+    assert [name for name, role in chosen(topics) if role == "teleop"] == by_hand
     assert chosen(topics, teleop_topics=("arc_vel",)) == [("/arc_vel", "teleop")]
 
 

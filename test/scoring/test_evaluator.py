@@ -16,7 +16,7 @@ from pytest import approx
 
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.evaluator import Evaluator
-from navmetrics_ros.scoring.observations import Feedback, Poses
+from navmetrics_ros.scoring.observations import Poses
 from navmetrics_ros.scoring.scorer import score
 from navmetrics_ros.scoring.tracking.locator import Locator
 from navmetrics_ros.scoring.tracking.series import Series
@@ -34,7 +34,7 @@ def observe(bag, options):
 
 
 def within(each, after, until):
-    if not isinstance(each, Poses | Feedback):
+    if not hasattr(each, "arrivals"):
         return each if after < each.arrival <= until else None
     rows = slice(*each.arrivals.searchsorted([after, until], "right"))
     columns = {k: v[rows] for k, v in vars(each).items() if isinstance(v, np.ndarray)}
