@@ -138,7 +138,8 @@ def test_velocities_named_like_a_persons_are_takeovers():
     others = ["/cmd_vel", "/cmd_vel_nav", "/remote_nav/cmd_vel", "/arc_vel", "/turnkey/cmd_vel"]
     topics = [(name, "geometry_msgs/msg/Twist") for name in by_hand + others]
     assert [name for name, role in chosen(topics) if role == "teleop"] == by_hand
-    assert chosen(topics, teleop_topics=("arc_vel",)) == [("/arc_vel", "teleop")]
+    given = chosen(topics, teleop_topics=("arc_vel",))
+    assert given == [("/arc_vel", "teleop"), ("/cmd_vel", "velocity_command")]
 
 
 def test_the_topics_of_move_base():

@@ -1,0 +1,124 @@
+"""Cutting a stored episode out of its recording."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.core.settings_input import make_settings
+from navmetrics_ros.results import layout
+from navmetrics_ros.results.journal import Journal
+from navmetrics_ros.results.origins import Origins
+from navmetrics_ros.results.reading import load_settings
+from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.measuring.trip import Trip
+from navmetrics_ros.scoring.tracking.history import SETTLE
+from navmetrics_ros.scoring.tracking.series import NEVER, SECOND
+from navmetrics_ros.sources.bags.choosing import choose
+from navmetrics_ros.sources.bags.clipping import Stretch, write_clip
+from navmetrics_ros.sources.bags.observing import RecordedRun
+from navmetrics_ros.sources.bags.recording import Recording, open_recording
+
+_MARGIN = 3 * SECOND
+_SAME_START_S = 0.5
+_LAST_WORDS = SECOND // 20
+"""An ending's status and log lines come within this of each other."""
+
+
+def clip(folder: Path, episode: Episode, out: Path, *, bag: Path | None = None) -> int:
+    """Write the episode's stretch of `bag`, or of its own recording. Returns the messages' count.
+
+    The file appears whole or not at all.
+    """
+    if bag is None and not episode.recording:
+        raise NavmetricsError("The episode does not name its recording. Give that with --bag.")
+    path = bag or Path(episode.recording or "")
+    if bag is None and not path.exists():
+        raise NavmetricsError(f"The recording {path} is not there. Give its new place with --bag.")
+    if path.resolve() in (out.resolve(), out.resolve().parent):
+        raise NavmetricsError(f"{out} would be part of the recording itself. Choose another place.")
+    with open_recording(path) as recording:
+        with _quiet():
+            settings = _settings(folder, episode, recording)
+            stretch, sources = (
+                _find(recording, settings, episode),
+                choose(recording, settings).sources,
+            )
+        draft = out.with_name(f".{out.name}.{os.getpid()}")
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as stream:
+                    count = write_clip(recording, sources, stretch, stream)
+                draft.replace(out)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise NavmetricsError(f"Cannot write {out}: {error.strerror}.") from error
+    return count
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """What there is to say of the recording's topics was said when it was scored."""
+    logger = logging.getLogger("navmetrics_ros")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def _settings(folder: Path, episode: Episode, recording: Recording) -> Settings:
+    """Those that the episode was scored with, or failing that the folder's latest."""
+    keys = Origins(folder).recordings_of(episode.episode_id)
+    layers = load_settings(folder)[-1:]
+    for entry in Journal(folder / layout.RECORDINGS).read_new():
+        used = entry.get("settings")
+        if isinstance(used, dict) and (recording.fingerprint, used.get("namespace")) in keys:
+            layers = [used]
+    known = vars(Settings()).keys() - {"map", "out", "metrics"}
+    return make_settings(*({k: v for k, v in each.items() if k in known} for each in layers))
+
+
+def _find(recording: Recording, settings: Settings, episode: Episode) -> Stretch:
+    """The record has the episode's end only on the robot's clock, so its borders are found anew."""
+    previous_end, trips = -NEVER, _trips(recording, settings)
+    for trip in trips:
+        if _is_same(trip.episode, episode):
+            start, end, following = trip.start_arrival, trip.end_arrival, next(trips, None)
+            next_start = following.start_arrival if following else NEVER
+            goals_first = min(previous_end + _LAST_WORDS, start - SETTLE)
+            goals_last = max(next_start - SETTLE, end + _LAST_WORDS)
+            first, last = start - _MARGIN, end + _MARGIN
+            return Stretch(first, last, max(first, goals_first), min(last, goals_last))
+        previous_end = trip.end_arrival
+    raise NavmetricsError(
+        f"{recording.path} does not hold episode {episode.episode_id}. Give its own with --bag."
+    )
+
+
+def _trips(recording: Recording, settings: Settings) -> Iterator[Trip]:
+    run = RecordedRun(recording, settings)
+    evaluator = Evaluator(run.settings)
+    for step in run.steps():
+        yield from map(run.attribute, evaluator.feed(step.observations, step.until))
+    yield from map(run.attribute, evaluator.finish())
+
+
+def _is_same(found: Episode, stored: Episode) -> bool:
+    if found.goal_id and stored.goal_id:
+        return found.goal_id == stored.goal_id
+    if found.recording == stored.recording:
+        return found.recording_offset_s == stored.recording_offset_s
+    if found.start_time is None or stored.start_time is None:
+        return found.episode_id == stored.episode_id
+    is_near = abs(found.start_time - stored.start_time) < _SAME_START_S
+    return is_near and found.end_reason == stored.end_reason
