@@ -25,6 +25,8 @@ COMMANDS = (
     "eval",
     "summary",
     "annotate",
+    "explain",
+    "clip",
     "refresh",
     "compare",
     "report",
