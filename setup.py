@@ -23,6 +23,7 @@ REQUIREMENTS = [
     "scipy>=1.8",
     # For reading bags only.
     "lz4>=3.1",
+    "mcap>=1.1",
     "rosbags>=0.11",
     "zstandard>=0.18",
 ]
