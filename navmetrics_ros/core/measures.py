@@ -180,6 +180,36 @@ TABLE: tuple[Measure, ...] = (
         "takeovers", "Takeovers", "count", "lower",
         "The times that a person drove, stopped, moved or relocalised the robot.",
     ),
+    Measure(
+        "mean_speed_mps", "Mean speed", "amount", "higher",
+        "The distance driven over the duration.",
+        unit="m/s", rests_on=(flags.P, flags.DURATION),
+    ),
+    Measure(
+        "stalled_s", "Stalled", "amount", "lower",
+        "The time for which the robot neither drove nor turned.",
+        unit="s", rests_on=(flags.P,),
+    ),
+    Measure(
+        "turning_rad", "Turning", "amount", "lower",
+        "The sum of all turns, left and right alike.",
+        unit="rad", rests_on=(flags.P,),
+    ),
+    Measure(
+        "turn_reversals_per_m", "Turn reversals", "amount", "lower",
+        "Changes between turning left and turning right, per metre driven.",
+        unit="1/m", rests_on=(flags.P,),
+    ),
+    Measure(
+        "jerk_rms", "Jerk", "amount", "lower",
+        "The root mean square of the rate of change of the acceleration.",
+        unit="m/s\N{SUPERSCRIPT THREE}", rests_on=(flags.P,),
+    ),
+    Measure(
+        "energy_wh", "Energy", "amount", "lower",
+        "What the robot drew from its battery, by BatteryState.",
+        unit="Wh", rests_on=(flags.DURATION,),
+    ),
     NAV2_EFFICIENCY := Measure(
         "nav2_efficiency", "l / max(p, l) of those", "score", "higher",
         "The shortest path over the distance driven, where the navigator called the goal reached.",
