@@ -65,9 +65,13 @@ rclpy.spin(node) if "ordinary" in sys.argv[1] else time.sleep(1e6)
 
 
 def cpu_s(process):
-    """To the nanosecond, which /proc/PID/stat is not."""
-    tasks = Path(f"/proc/{process.pid}/task").iterdir()
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+    """By kind of thread and to the nanosecond, which /proc/PID/stat is not."""
+    found = Counter()
+    for task in Path(f"/proc/{process.pid}/task").iterdir():
+        kind = "DDS" if (task / "comm").read_text().startswith("dds") else "other threads"
+        kind = "main thread" if task.name == str(process.pid) else kind
+        found[kind] += int((task / "schedstat").read_text().split()[0]) / 1e9
+    return found
 
 
 def start(stack, arguments, **options):
@@ -194,10 +198,13 @@ def cpu_case(case, options):
                 if len(marks) == 2:
                     break
         (first_s, before), (last_s, after) = marks
-        shares = {name: (after[name] - before[name]) / (last_s - first_s) for name in processes}
+        used_s = {name: after[name] - before[name] for name in processes}
+        shares = {name: each.total() / (last_s - first_s) for name, each in used_s.items()}
         print(f"{case}:")
         for name, share in shares.items():
             print(f"  {name}: {share:.2%} of a core, {share / shares['ours']:.1f} times ours")
+        for kind, seconds in used_s["ours"].most_common():
+            print(f"  ours, {kind}: {seconds / (last_s - first_s):.2%}")
         print(f"  peak memory {peak_mb(bench.ours):.0f} MB")
         bench.conclude()
 
