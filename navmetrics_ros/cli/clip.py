@@ -27,12 +27,13 @@ def command(folder: str, episode: str, out: Path, bag: Path | None, force: bool)
     """
     from navmetrics_ros.pipeline.clip import clip
     from navmetrics_ros.results.annotation_table import find_episode
-    from navmetrics_ros.results.reading import load_results, results_folder
+    from navmetrics_ros.results.index import Index
+    from navmetrics_ros.results.reading import results_folder
 
     if out.suffix != ".mcap":
         raise NavmetricsError(f"A clip is an MCAP file, so end --out in .mcap: {out}")
     if out.exists() and not force:
         raise NavmetricsError(f"{out} exists already. Choose another name, or give --force.")
-    chosen = find_episode(episode, load_results(folder))
-    count = clip(results_folder(folder), chosen, out, bag=bag)
+    index = Index(results_folder(folder))
+    count = clip(index, index[find_episode(episode, index)], out, bag=bag)
     click.echo(f"Wrote {count_of(count, 'message')} to {out}.")

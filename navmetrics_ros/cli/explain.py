@@ -35,6 +35,8 @@ def command(
     from navmetrics_ros.analysis.loading import load_folders
     from navmetrics_ros.core.causes import cause_of
     from navmetrics_ros.results.annotation_table import find_episode
+    from navmetrics_ros.results.index import Index
+    from navmetrics_ros.results.reading import results_folder
     from navmetrics_ros.summary.counting import restated
 
     loaded = load_folders([folder], () if episode else where)
@@ -42,8 +44,9 @@ def command(
     # An earlier release stored no causes, but its records still show some.
     episodes = [replace(each, cause=cause_of(each)) for each in stored]
     if episode:
-        chosen = find_episode(episode, episodes)
-        lines = _story(folder, loaded.numbers[episodes.index(chosen)], chosen)
+        name = find_episode(episode, Index(results_folder(folder)))
+        row = [each.episode_id for each in episodes].index(name)
+        lines = _story(folder, loaded.numbers[row], episodes[row])
     else:
         numbered = zip(loaded.numbers, episodes, strict=True)
         lines = _overview(folder, {number: each for number, each in numbered if not each.excluded})

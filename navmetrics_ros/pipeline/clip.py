@@ -12,8 +12,7 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import make_settings
-from navmetrics_ros.results import layout
-from navmetrics_ros.results.journal import Journal
+from navmetrics_ros.results.index import Index
 from navmetrics_ros.results.origins import Origins
 from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.scoring.evaluator import Evaluator
@@ -31,7 +30,7 @@ _LAST_WORDS = SECOND // 20
 """An ending's status and log lines come within this of each other."""
 
 
-def clip(folder: Path, episode: Episode, out: Path, *, bag: Path | None = None) -> int:
+def clip(index: Index, episode: Episode, out: Path, *, bag: Path | None = None) -> int:
     """Write the episode's stretch of `bag`, or of its own recording. Returns the messages' count.
 
     The file appears whole or not at all.
@@ -45,7 +44,7 @@ def clip(folder: Path, episode: Episode, out: Path, *, bag: Path | None = None) 
         raise NavmetricsError(f"{out} would be part of the recording itself. Choose another place.")
     with open_recording(path) as recording:
         with _quiet():
-            settings = _settings(folder, episode, recording)
+            settings = _settings(index, episode, recording)
             stretch, sources = (
                 _find(recording, settings, episode),
                 choose(recording, settings).sources,
@@ -76,14 +75,13 @@ def _quiet() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _settings(folder: Path, episode: Episode, recording: Recording) -> Settings:
+def _settings(index: Index, episode: Episode, recording: Recording) -> Settings:
     """Those that the episode was scored with, or failing that the folder's latest."""
-    keys = Origins(folder).recordings_of(episode.episode_id)
-    layers = load_settings(folder)[-1:]
-    for entry in Journal(folder / layout.RECORDINGS).read_new():
-        used = entry.get("settings")
-        if isinstance(used, dict) and (recording.fingerprint, used.get("namespace")) in keys:
-            layers = [used]
+    keys = sorted(Origins(index).recordings_of(episode.episode_id))
+    entries = filter(
+        None, (index.recording(key) for key in keys if key[0] == recording.fingerprint)
+    )
+    layers = [each["settings"] for each in entries][-1:] or load_settings(index.folder)[-1:]
     known = vars(Settings()).keys() - {"map", "out", "metrics"}
     return make_settings(*({k: v for k, v in each.items() if k in known} for each in layers))
 
