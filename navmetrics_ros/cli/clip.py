@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -34,6 +35,6 @@ def command(folder: str, episode: str, out: Path, bag: Path | None, force: bool)
         raise NavmetricsError(f"A clip is an MCAP file, so end --out in .mcap: {out}")
     if out.exists() and not force:
         raise NavmetricsError(f"{out} exists already. Choose another name, or give --force.")
-    index = Index(results_folder(folder))
-    count = clip(index, index[find_episode(episode, index)], out, bag=bag)
+    with closing(Index(results_folder(folder))) as index:
+        count = clip(index, index[find_episode(episode, index)], out, bag=bag)
     click.echo(f"Wrote {count_of(count, 'message')} to {out}.")

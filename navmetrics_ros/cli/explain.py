@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -44,7 +45,8 @@ def command(
     # An earlier release stored no causes, but its records still show some.
     episodes = [replace(each, cause=cause_of(each)) for each in stored]
     if episode:
-        name = find_episode(episode, Index(results_folder(folder)))
+        with closing(Index(results_folder(folder))) as index:
+            name = find_episode(episode, index)
         row = [each.episode_id for each in episodes].index(name)
         lines = _story(folder, loaded.numbers[row], episodes[row])
     else:

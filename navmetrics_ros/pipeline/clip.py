@@ -44,11 +44,9 @@ def clip(index: Index, episode: Episode, out: Path, *, bag: Path | None = None) 
         raise NavmetricsError(f"{out} would be part of the recording itself. Choose another place.")
     with open_recording(path) as recording:
         with _quiet():
-            settings = _settings(index, episode, recording)
-            stretch, sources = (
-                _find(recording, settings, episode),
-                choose(recording, settings).sources,
-            )
+            settings = _settings(index, episode)
+            stretch = _find(recording, settings, episode)
+            _, sources = choose(recording, settings)
         draft = out.with_name(f".{out.name}.{os.getpid()}")
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
@@ -75,12 +73,10 @@ def _quiet() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _settings(index: Index, episode: Episode, recording: Recording) -> Settings:
+def _settings(index: Index, episode: Episode) -> Settings:
     """Those that the episode was scored with, or failing that the folder's latest."""
     keys = sorted(Origins(index).recordings_of(episode.episode_id))
-    entries = filter(
-        None, (index.recording(key) for key in keys if key[0] == recording.fingerprint)
-    )
+    entries = filter(None, map(index.recording, keys))
     layers = [each["settings"] for each in entries][-1:] or load_settings(index.folder)[-1:]
     known = vars(Settings()).keys() - {"map", "out", "metrics"}
     return make_settings(*({k: v for k, v in each.items() if k in known} for each in layers))

@@ -86,12 +86,11 @@ def lost_by_laser(
         good = bad
     else:
         return []
-    seen_s = float(times_s[usable[bad]])
     while bad - good > 1:
         middle = (good + bad) // 2
         good, bad = (good, middle) if fault(middle) else (middle, bad)
     since_s = float(times_s[usable[bad]]) if bad else 0.0
-    return [Finding(since_s, "localisation", fault(bad) or "", seen_s, to_the_end=to_the_end)]
+    return [Finding(since_s, "localisation", fault(bad) or "", to_the_end=to_the_end)]
 
 
 def _off(off_m: float, off_rad: float) -> str:
