@@ -58,8 +58,10 @@ def command(
         values = {x: "" if value_of(episode, x) is None else group_name(episode, [x]) for x in by}
         return ", ".join(f"{label}={value}" for label, value in values.items()) or title
 
-    groups = grouped(episodes, by, title).values()
-    summaries = {name_of(group[0]): Summary(group).to_dict() for group in groups}
+    groups: dict[str, list[Episode]] = {}
+    for group in grouped(episodes, by, title).values():
+        groups.setdefault(name_of(group[0]), []).extend(group)
+    summaries = {name: Summary(group).to_dict() for name, group in groups.items()}
     for summary in summaries.values():
         summary["notes"][:0] = notes
     if as_json:
