@@ -90,7 +90,7 @@ def decide(
     x, y = x[:trials], y[:trials]
     both = np.isfinite(x + y)
     means = (float(x[both].mean()), float(y[both].mean())) if both.any() else (None, None)
-    more = 0 if lead else _more(x, y, found, budget)
+    fewest, more = (0, 0) if lead else _more(x, y, found, budget)
 
     notes = [*study.notes, *caveats.about_mixed_labels(study.sides)]
     if unknown := trials - int(both.sum()):
@@ -98,7 +98,7 @@ def decide(
         notes.append(f"A value is missing in {count_of(unknown, 'pair')}. Each counts {how}.")
     if not lead and trials < budget and (alone := len(study.episodes) - 2 * len(pairs)):
         notes.append(f"No trial on the other side pairs with {count_of(alone, 'trial')} yet.")
-    verdict = _verdict(names, found, lead, trials, budget, more)
+    verdict = _verdict(names, found, lead, trials, budget, more, fewest)
     if both.any():
         values = (f"{number(mean)} in {name}" for mean, name in zip(means, names, strict=True))
         verdict += f" {found.title} is {listed(values)}."
@@ -181,11 +181,14 @@ def _chance_of_crossing(height: float, tosses: int) -> float:
     return 1.0 - float(chances.sum())
 
 
-def _more(a: Floats, b: Floats, measure: Measure, budget: int) -> int | None:
+def _more(a: Floats, b: Floats, measure: Measure, budget: int) -> tuple[int, int | None]:
+    """The further pairs that it takes if the leader wins them all, and at the present lead."""
     total, squares = max((float(x[-1]), float(y[-1])) for x, y in _leads(a, b, measure))
-    growth = np.arange(len(a) + 1, len(a) + MOST_BUDGET) / len(a)
-    enough = total * growth >= _boundary(squares * growth, measure, budget)
-    return int(enough.argmax()) + 1 if enough.any() else None
+    further = np.arange(1, MOST_BUDGET, dtype=float)
+    growth = 1 + further / len(a)
+    surely = total + further >= _boundary(squares + further, measure, budget)
+    likely = total * growth >= _boundary(squares * growth, measure, budget)
+    return int(surely.argmax()) + 1, int(likely.argmax()) + 1 if likely.any() else None
 
 
 def _pairs(a: Side, b: Side) -> Ints:
@@ -208,7 +211,13 @@ def _pairs(a: Side, b: Side) -> Ints:
 
 
 def _verdict(
-    names: Sequence[str], measure: Measure, lead: int, trials: int, budget: int, more: int | None
+    names: Sequence[str],
+    measure: Measure,
+    lead: int,
+    trials: int,
+    budget: int,
+    more: int | None,
+    fewest: int,
 ) -> str:
     pairs, left = count_of(trials, "pair"), budget - trials
     if lead:
@@ -216,9 +225,7 @@ def _verdict(
         return f"{winner} is better than {loser} in {measure.name}, decided after {pairs}."
     if not left:
         return f"No winner in {measure.name}, and the budget of {pairs} is spent."
-    opening = f"Undecided in {measure.name} after {pairs}."
-    if more is None or more > left:
-        return (
-            f"{opening} At this rate, the {left:,} more that the budget holds will not decide it."
-        )
-    return f"{opening} At this rate it takes about {more:,} more, of the {left:,} left."
+    needs = f"At this lead it takes about {more or 0:,} more"
+    if more is None:
+        needs = f"Neither leads, so it takes {fewest:,} more at the very least"
+    return f"Undecided in {measure.name} after {pairs}. {needs}, and the budget has {left:,} left."

@@ -56,6 +56,11 @@ def test_pairs_go_by_route_and_by_the_wall_clock():
     assert decide(run(2, ne_m=1.0) * 9, run(2) * 9).winner == "b"
 
 
+def test_without_a_lead_it_says_the_fewest_pairs_that_could_decide():
+    fewest = decide(run(30, ne_m=1.0), run(30)).trials
+    assert f"takes {fewest} more at the very least" in decide(run(4), run(4)).verdict
+
+
 def test_the_budget_ends_it():
     found = decide(run(30), run(20) + run(30, ne_m=1.0)[20:], budget=20)
     assert (found.winner, found.trials, found.finished) == (None, 20, True)

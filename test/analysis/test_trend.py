@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from navmetrics_ros.analysis.selection import rows_where
 from navmetrics_ros.analysis.trend import find_trend
 from navmetrics_ros.report.outcomes import cause_of
 from support.cli import navmetrics, refusal
@@ -27,6 +28,12 @@ def test_one_bad_night_is_marked_with_its_end():
     robots = [Robot(duration_s=60 if night == 4 else 30) for night in range(9)]
     found = changes(simulate(np.random.default_rng(1), robots, trials=1))
     assert found == {("duration_reached_s", "v1.11"), ("duration_reached_s", "v1.12")}
+
+
+def test_a_cause_on_record_is_followed_also_in_successes():
+    runs = [[on_route(i, cause=cause) for i in range(20)] for cause in (None, None, "slipping")]
+    assert changes(runs) == {("cause:slipping", "v1.9")}
+    assert rows_where(versions(runs), ["cause=slipping"], "run") == list(range(20))
 
 
 def test_noise_is_seldom_marked():
