@@ -109,7 +109,7 @@ class SceneRouter:
         if len(xy) > 1:
             return np.concatenate([self._heights_m(row[None]) for row in xy])
         away_m = np.hypot(*(self._trip.driven[:, 1:] - xy).T)
-        return self._trip.heights_m[away_m <= away_m.min() + _AS_NEAR_M][-1:]
+        return np.asarray(self._trip.heights_m[away_m <= away_m.min() + _AS_NEAR_M][-1:])
 
 
 def climbed(trip: Trip) -> Episode:
