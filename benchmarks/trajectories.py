@@ -47,7 +47,9 @@ def main():
     goals = reference[-1] + random.uniform(-1.5, 1.5, size=(2700, 3)) * (1, 0, 1)
     found = medians_ms(
         {
-            "fastdtw, as VLN-CE calls it": lambda: fastdtw(positions, reference, dist=vlnce_distance),
+            "fastdtw, as VLN-CE calls it": lambda: fastdtw(
+                positions, reference, dist=vlnce_distance
+            ),
             "fastdtw, its own norm": lambda: fastdtw(positions, reference, dist=2),
             "score": lambda: score(positions, **given),
             "score in a scene": lambda: score(positions, scene=scene, **given),

@@ -60,8 +60,8 @@ def prepared_as(scene: Scene | None, radius_m: float) -> Iterator[None]:
 class SceneRouter:
     """Routes between rows of x, y and height as a map has them, whichever axis is up in the file.
 
-    A point with no height stands on the only surface there, else at the robot's height as it
-    last came near.
+    A point with no height stands on the only surface there, else, for a robot, at its own
+    height as it last came near.
     """
 
     def __init__(self, scene: Scene, trip: Trip) -> None:
@@ -104,7 +104,7 @@ class SceneRouter:
         try:
             return np.asarray(np.nan_to_num(self.scene.to_plan(own)[:, 2]))
         except NavmetricsError:
-            if self._trip.heights_m is None:
+            if self._trip.heights_m is None or self._trip.episode.steps is not None:
                 raise
         if len(xy) > 1:
             return np.concatenate([self._heights_m(row[None]) for row in xy])

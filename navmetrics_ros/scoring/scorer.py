@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.causes import cause_of
 from navmetrics_ros.core.episode import Episode, Paths
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
@@ -23,6 +24,7 @@ from navmetrics_ros.scoring.in_scene import SceneRouter, climbed, scene_of
 from navmetrics_ros.scoring.measuring import approach
 from navmetrics_ros.scoring.measuring.diagnosis import conclude
 from navmetrics_ros.scoring.measuring.scan_check import checked, corrected_track
+from navmetrics_ros.scoring.measuring.smoothness import motion_measures
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import PlannerAnswer
 from navmetrics_ros.scoring.reference import (
@@ -81,6 +83,8 @@ def score(
         _LOG.error("Episode %s has no shortest path. %s", trip.episode.episode_id, error)
         return derive(trip, settings, (Reference(flags=frozenset({Flag.no_route})), {}), metrics)
     trip = trip if router.is_planar else replace(trip, episode=climbed(trip))
+    if trip.radius_is_assumed and _took_a_short_cut(trip.episode, found[1]):
+        found = Reference(flags=frozenset({Flag.radius_contradicted})), found[1]
     return replace(derive(trip, settings, found, metrics), floors=tuple(scene.floors))
 
 
@@ -101,6 +105,9 @@ def derive(
     paths = Paths(trip.driven, reference.points, trip.first_plan, trip.breaks, trip.heights_m)
     if trip.evidence:
         episode, paths = conclude(episode, paths, trip.evidence)
+    elif episode.steps:
+        speed = motion_measures(episode, None).get("mean_speed_mps")
+        episode = replace(episode, cause=cause_of(episode), mean_speed_mps=speed)
     return Scored(with_custom(episode, paths, metrics or {}), paths, trip.grid)
 
 
@@ -136,6 +143,14 @@ def in_the_scene(trip: Trip, settings: Settings, router: SceneRouter) -> Found:
         router.check_start(np.append(trip.stops[0], _or_nan(trip.episode.start_height_m)))
     reference, fields = _geodesics(trip, settings, router)
     return reference, fields | {"map_id": router.scene.id}
+
+
+def _took_a_short_cut(episode: Episode, fields: Mapping[str, Any]) -> bool:
+    """Whether the robot got nearer to its goal by clearly more than it drove."""
+    before_m, after_m = fields.get("geodesic_m"), fields.get("ne_geodesic_m")
+    if before_m is None or after_m is None or episode.path_length_m is None or episode.jumps:
+        return False
+    return bool(before_m - after_m > 1.1 * episode.path_length_m + 0.5)
 
 
 def _geodesics(trip: Trip, settings: Settings, router: Router) -> Found:

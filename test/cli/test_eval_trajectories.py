@@ -72,6 +72,8 @@ def test_tum_files_are_named_after_their_episodes_even_if_they_are_alike(write):
     ("steps", "goals"),
     [
         (STEPS, GOALS),
+        (STEPS.replace("x,y\n", "x,y,z,stop\n-,-,m,[m],,\n"), GOALS.replace("9,", "1\xa0900,")),
+        ("# " + STEPS.replace(",", "  "), GOALS),
         ("\ufeff" + STEPS.replace("\n", "\r\n\r\n"), "My goals\n\n" + GOALS + ",,,\n"),
         (STEPS.replace(",", ";").replace(".", ","), GOALS.replace(",", "\t")),
         (STEPS.replace("episode,step,x,y", "Episode ID, Step, position.x, Y (m)"), GOALS),
@@ -88,6 +90,11 @@ def test_tables_as_people_save_them(write, steps, goals):
         (0, 5, 3, 0.6),
         (1, 2.5, 3.5, 0),
     ]
+
+
+def test_a_tum_comment_that_names_x_and_y_shifts_no_column(write):
+    file = write("a.txt", "# robot one: t x y z\n" + tum([(0, 0, 0), (3, 4, 0)]))
+    assert [(e.final, e.ne_m) for e in scored(file, "--goal", 3, 4)] == [((3, 4, None), 0)]
 
 
 def test_rxr_lines_name_instructions_and_take_the_ground_truth_as_reference(write):

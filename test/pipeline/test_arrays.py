@@ -1,14 +1,14 @@
 """`navmetrics_ros.score`."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from navmetrics_ros import NavmetricsError, load_results
-from navmetrics_ros.maps.scene_files import load_scene
-from navmetrics_ros.pipeline.arrays import Scorer, score
+from navmetrics_ros import NavmetricsError, Scorer, load_results, load_scene, score
 from navmetrics_ros.results.floors import load_floors
 from navmetrics_ros.results.reading import load_paths
 from support.scenario import room
@@ -126,7 +126,7 @@ def test_a_geodesic_rule_with_no_map_decides_only_failures():
 
 def test_times_give_the_duration_and_the_timeout():
     episode = score(LINE, (4, 0), times=np.arange(17), shortest_path_m=4, max_speed=1)
-    assert (episode.duration_s, episode.sct) == (16, 0.25)
+    assert (episode.duration_s, episode.sct, episode.mean_speed_mps) == (16, 0.25, 0.25)
     late = score(LINE, (4, 0), times=np.arange(17), timeout=8)
     assert (late.ne_m, late.timed_out, late.intervention) == (2, True, False)
 
@@ -156,6 +156,7 @@ def test_with_no_heights_l_is_as_planar_as_p():
         ([(8, 30, 6)], {"scene": BUILDING}, "no walkable surface.*--up"),
         ([(800, 20, 600)], {"scene": BUILDING}, "must be in metres"),
         ([(8, 6)], {"scene": BUILDING}, "Give three numbers"),
+        ([(8, 0.2, 6)], {"scene": BUILDING, "goal": (8, 6)}, "Give three numbers"),
     ],
 )
 def test_bad_input_is_named(positions, options, cause):
@@ -173,3 +174,17 @@ def test_episodes_are_stored_once_with_their_heights_and_floors(tmp_path):
     assert load_paths(tmp_path)[episodes[0].episode_id].heights_m[[0, -1]] == approx([0.2, 3.2])
     stored, floors = load_floors(tmp_path, episodes[0].map_id), load_scene(BUILDING).floors
     assert [(each.grid.id, each.low_m) for each in stored] == [(f.grid.id, f.low_m) for f in floors]
+
+
+def test_only_a_mesh_needs_the_extras():
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys(["trimesh", "pxr", "rosbags", "rclpy"]))
+from navmetrics_ros import score
+run = [(8, 0.2, 6), (9, 0.2, 6)], (9, 0.2, 6)
+print(round(score(*run, scene={str(BUILDING)!r}).spl, 3))
+score(*run, scene={str(SCENES / "building.obj")!r})
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert done.stdout == "1.0\n"
+    assert "pip install" in done.stderr.splitlines()[-1]

@@ -69,6 +69,13 @@ def test_a_planar_localiser_on_a_hill_gets_a_planar_l():
     assert (episode.map_id, "no_map" in episode.flags) == (load_scene(hill, up="y").id, False)
 
 
+def test_a_way_that_the_assumed_robot_cannot_take_leaves_l_unknown():
+    run = walk([(8, 0.2, 9), (8, 0.2, 10.35)], (8, -10.35, 0.2))
+    assumed, given = run.only(scene=BUILDING), run.only(scene=BUILDING, robot_radius=0.1)
+    assert (assumed.spl, "radius_contradicted" in assumed.flags) == (None, True)
+    assert "path_below_shortest" in given.flags
+
+
 def test_a_start_outside_the_scene_costs_only_l(caplog):
     episode = Scenario(grid=False, at=(-9, 9)).navigate(1, -8, 9).only(scene=TERRAIN)
     assert (episode.success, episode.spl, "no_route" in episode.flags) == (True, None, True)

@@ -78,7 +78,7 @@ def _tum_table(text: str) -> Table:
 def _from_table(table: Table) -> Iterator[Run]:
     if not table.lines:
         return
-    if "x" not in table.cells:
+    if table.has_goals and "x" not in table.cells:
         raise NavmetricsError("It has goals but no columns x and y. Give goals with --episodes.")
     positions, goals = table.points(), table.points("goal_") if table.has_goals else None
     steps, times_s = (table.numbers(n) if n in table.cells else None for n in ("step", "time"))

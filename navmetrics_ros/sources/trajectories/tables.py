@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -57,8 +57,8 @@ class Table:
         for row in np.flatnonzero(~np.isfinite(values)).tolist():
             if not (may_be_blank and cells[row].lower() in (*BLANK, "nan", "inf")):
                 raise NavmetricsError(
-                    f"On line {self.lines[row]}, {name} is {cells[row]!r:.40}. A NaN, blank or "
-                    "text is no number: mend the row or remove it."
+                    f"On line {self.lines[row]}, {name} is {cells[row]!r:.40}. Give a finite "
+                    "number such as -1.25, with any unit in the header, or remove the row."
                 )
         return values * self.scales.get(name, 1.0)
 
@@ -136,31 +136,43 @@ def parse_table(text: str) -> Table | None:
                 header = header[1:] if separator == " " and header[:1] == ["#"] else header
                 names = {_column(cell)[0] for cell in header}
                 if {"x", "y"} <= names or {"goal_x", "goal_y"} <= names:
-                    return _below(header, [(reader.line_num, row) for row in reader])
+                    rows = [(reader.line_num, row) for row in reader if _has_data(row, header)]
+                    # Words are parted by spaces too, so such a header must fit its rows.
+                    if separator != " " or all(_width(row) == _width(header) for _, row in rows):
+                        return _below(header, rows)
     except csv.Error as error:
         raise NavmetricsError(f"It is not CSV: {error}.") from None
     return None
 
 
-def _below(header: list[str], numbered: list[tuple[int, list[str]]]) -> Table:
-    lines, rows = [], []
-    for line, row in numbered:
-        if row != header and "".join(row).strip() and not re.match(r"#(\s|$)", row[0]):
-            if "".join(row[len(header) :]).strip():
-                raise NavmetricsError(
-                    f"Line {line} has more cells than the header. Quote a cell with a separator."
-                )
-            lines.append(line)
-            rows.append(row + [""] * (len(header) - len(row)))
+def _has_data(row: list[str], header: list[str]) -> bool:
+    return row != header and bool("".join(row).strip()) and not re.match(r"#(\s|$)|```", row[0])
+
+
+def _width(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _below(header: list[str], rows: list[tuple[int, list[str]]]) -> Table:
+    units = [cell.strip(" ()[]").lower() for cell in rows[0][1]] if rows else []
+    if units and all(each in ("", "-", "rad", *_METRES, *_SECONDS) for each in units):
+        header = [f"{cell} {unit}" for cell, unit in zip_longest(header, units, fillvalue="")]
+        del rows[0]
     if not rows:
         raise NavmetricsError("It has no row below its header.")
-    table = Table({}, lines)
+    for line, row in rows:
+        if "".join(row[len(header) :]).strip():
+            raise NavmetricsError(
+                f"Line {line} has more cells than the header. Quote a cell with a separator."
+            )
+        row += [""] * (len(header) - len(row))
+    table = Table({}, [line for line, _ in rows])
     for index, cell in enumerate(header):
         name, scale = _column(cell)
         if name in table.cells:
             raise NavmetricsError(f"It has two columns for {name}. Keep one, or rename the other.")
-        if name:
-            table.cells[name], table.scales[name] = [row[index].strip() for row in rows], scale
+        if name and any(cells := [row[index].strip() for _, row in rows]):
+            table.cells[name], table.scales[name] = cells, scale
     return table
 
 
@@ -176,7 +188,9 @@ def _column(cell: str) -> tuple[str | None, float]:
 
 
 def _number(cell: str) -> float:
-    text = cell.replace("\N{MINUS SIGN}", "-").removeprefix("'")
+    text = re.sub(
+        r"(?<=\d)\s(?=\d{3}\b)", "", cell.replace("\N{MINUS SIGN}", "-").removeprefix("'")
+    )
     if "," in text and "." in text:
         text = text.replace(min(",.", key=text.rindex), "")
     try:
