@@ -62,8 +62,7 @@ class Catalogue:
         pairs, recut = same_trial.pair_up(episodes, list(rivals.values()))
         if origin:
             self.origins.link((each.episode_id for each in own), origin.key)
-            for scored in batch:
-                self._note_other_runs(scored, origin)
+            self._note_other_runs(batch, origin)
         lost = self._lost_ids([s for i, s in enumerate(batch) if i not in pairs], origin)
         for index, scored in enumerate(batch):
             kind: Kind
@@ -90,10 +89,11 @@ class Catalogue:
         """Count an episode as stored."""
         episode, name = scored.episode, scored.episode.episode_id
         self.episodes[name], self._unwritten[name] = episode, scored.paths.driven
+        live = episode.source is None
         if episode.goal_id:
-            self._kept[episode.goal_id].append(name)
+            self._kept[episode.goal_id, live].append(name)
         if episode.start_time is not None:
-            self._kept[_slot(episode), bool(episode.goal_id)].append(name)
+            self._kept[_slot(episode), bool(episode.goal_id), live].append(name)
 
     def own(self, origin: Origin) -> list[Episode]:
         """The stored episodes of a recording that this pass has not met yet."""
@@ -141,16 +141,24 @@ class Catalogue:
             driven, stored = scored.paths.driven, partial(self._driven, name)
             yield old, same_trial.is_same_trial(namesake, driven, old, stored, exact=exact)
 
-    def _note_other_runs(self, scored: Scored, origin: Origin) -> None:
+    def _note_other_runs(self, batch: Sequence[Scored], origin: Origin) -> None:
         """Deterministic runs can agree in one episode. If they differ in any, they are two."""
-        agree: dict[RecordingKey, bool] = defaultdict(bool)
-        for old, is_same in self._comparisons(scored, origin):
-            if same_trial.needs_a_copy(scored.episode, old) and same_trial.overlap(
-                scored.episode, old
-            ):
-                for key in self.origins.recordings_of(old.episode_id):
-                    agree[key] |= is_same
-        origin.other_runs |= {key for key, agrees in agree.items() if not agrees}
+        alike: set[RecordingKey] = set()
+        for scored in batch:
+            keys = {
+                key
+                for old, is_same in self._comparisons(scored, origin)
+                if is_same and _are_rivals(scored.episode, old)
+                for key in self.origins.recordings_of(old.episode_id)
+            }
+            origin.compared.append((scored.episode, keys))
+            alike |= keys
+        for key in alike:
+            names = (n for n in self.origins.episodes_of(key) if not self._is_apart(n, origin))
+            theirs = [self.episodes[name] for name in names if name in self.episodes]
+            unmatched = (new for new, keys in origin.compared if key not in keys)
+            if any(_are_rivals(new, old) for new in unmatched for old in theirs):
+                origin.other_runs.add(key)
 
     def _is_another_run(self, new: Episode, old: Episode, origin: Origin) -> bool:
         keys = self.origins.recordings_of(old.episode_id)
@@ -162,17 +170,27 @@ class Catalogue:
             if self._is_free(name):
                 break
             namesakes.append(name)
-        near = [*self.index.with_goal(new.goal_id), *self._kept.get(new.goal_id, ())]
-        if new.start_time is not None:
-            slots = range(_slot(new) - 1, _slot(new) + 2)
-            span_s = slots.start * same_trial.BORDER_S, slots.stop * same_trial.BORDER_S
-            for has_id in (False,) if new.goal_id else (False, True):
-                near += self.index.starting_between(*span_s, has_goal_id=has_id)
-                near += (name for slot in slots for name in self._kept.get((slot, has_id), ()))
+        near = list(self._near(new, live=True))
+        # Where only a copy can be the same trial, it has the same id. On simulated time the other
+        # recordings' episodes at this instant can be thousands.
+        by_id = new.source is not None and not (origin and origin.perhaps)
+        near += self._near(new, live=False, but_copies=by_id)
         if not origin:
             # The node names a goal alike each time that it hears it.
             near = [name for name in near if name in self.origins]
         return list(dict.fromkeys([*namesakes, *near]))
+
+    def _near(self, new: Episode, *, live: bool, but_copies: bool = False) -> Iterator[str]:
+        """The episodes with this goal id, and those at this time where either lacks one."""
+        if new.goal_id and (same_trial.is_random(new.goal_id) or not but_copies):
+            yield from self.index.with_goal(new.goal_id, live=live)
+            yield from self._kept.get((new.goal_id, live), ())
+        if new.start_time is not None:
+            slots = range(_slot(new) - 1, _slot(new) + 2)
+            span_s = slots.start * same_trial.BORDER_S, slots.stop * same_trial.BORDER_S
+            for has_id in (False,) if new.goal_id else (True,) if but_copies else (False, True):
+                yield from self.index.starting_in(span_s, has_id=has_id, live=live)
+                yield from (n for slot in slots for n in self._kept.get((slot, has_id, live), ()))
 
     def _retraced(self, scored: Scored, origin: Origin | None) -> list[Episode]:
         """The episodes that may be this recording's, and share part of this drive."""
@@ -239,6 +257,16 @@ def _ids(episode: Episode, origin: Origin | None) -> Iterator[str]:
 def _first_ids(episode: Episode, origin: Origin | None) -> tuple[str, str]:
     names = _ids(episode, origin)
     return next(names), next(names)
+
+
+def _are_rivals(new: Episode, old: Episode) -> bool:
+    """Whether two recordings' episodes would be one, if one recording were the other's copy."""
+    together = new.goal_id == old.goal_id and (new.goal_id or abs(_slot(new) - _slot(old)) <= 1)
+    return (
+        bool(together or new.episode_id == old.episode_id)
+        and same_trial.needs_a_copy(new, old)
+        and same_trial.overlap(new, old)
+    )
 
 
 def _is_dated(episode: Episode) -> bool:

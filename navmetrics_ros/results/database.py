@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from navmetrics_ros.results import layout
 from navmetrics_ros.results.journal import stamp_of
 
 _T = TypeVar("_T")
+_BEGIN = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL; BEGIN"
 
 
 class Connection(sqlite3.Connection):
@@ -48,6 +49,15 @@ class Database:
                 self._discard()
         return self._run(job, ":memory:")
 
+    def peek(self, job: Callable[[Connection], _T]) -> _T | None:
+        """Read without the lock, and change nothing. None if there is no file to trust."""
+        uri = f"{self._path.absolute().as_uri()}?mode=ro"
+        with suppress(sqlite3.Error):
+            if self._is_ours():
+                with closing(sqlite3.connect(uri, 0, uri=True, factory=Connection)) as connection:
+                    return job(connection)
+        return None
+
     def close(self, *, keep: bool = True) -> None:
         """Put the changes on disk, or drop them."""
         connection, self._connection = self._connection, None
@@ -68,7 +78,7 @@ class Database:
                 if not self._is_ours():
                     self._discard()
                 self._connection = sqlite3.connect(home, isolation_level=None, factory=Connection)
-                self._connection.executescript("PRAGMA synchronous = NORMAL; BEGIN")
+                self._connection.executescript(_BEGIN)
                 self._fill(self._connection)
             return job(self._connection)
         except BaseException:

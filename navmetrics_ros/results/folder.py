@@ -19,12 +19,12 @@ from navmetrics_ros.results import layout, rules
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.catalogue import Catalogue, Placed
 from navmetrics_ros.results.exports import ORDINARY_EPISODES, Exports
-from navmetrics_ros.results.index import Index, locked, writing_to
+from navmetrics_ros.results.index import Index, locked, read_record, writing_to
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.origins import Origin
 from navmetrics_ros.results.pending import left_pending
 from navmetrics_ros.results.reading import load_settings
-from navmetrics_ros.results.record import RESTORED_AFTER, Record
+from navmetrics_ros.results.record import RESTORED_AFTER
 from navmetrics_ros.results.rescoring import Revision, keep_earlier
 from navmetrics_ros.results.trajectories import paths_line
 
@@ -79,7 +79,7 @@ class ResultsFolder:
         if summary is None:
             with locked(self.path) as index:
                 edition = index.edition
-            summary = self._exports.count(Record(self.path).annotated(), edition)
+            summary = self._exports.count(read_record(self.path).annotated(), edition)
             with _exporting(), locked(self.path) as index:
                 self._follow(index)
         return summary.to_dict()

@@ -20,7 +20,7 @@ from navmetrics_ros.results import indexing, layout
 from navmetrics_ros.results.annotations import Annotation, apply_annotation
 from navmetrics_ros.results.database import Connection, Database
 from navmetrics_ros.results.journal import Journal
-from navmetrics_ros.results.record import parse_episode, with_annotations
+from navmetrics_ros.results.record import Record, parse_episode, with_annotations
 from navmetrics_ros.results.recordings import Entry, RecordingKey
 from navmetrics_ros.results.trajectories import paths_at
 
@@ -48,6 +48,14 @@ def locked(folder: Path) -> Iterator[Index]:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with closing(Index(folder)) as index:
             yield index
+
+
+def read_record(folder: Path) -> Record:
+    """The whole record, without the lock. An index only spares it the checking of values."""
+    is_sound = Database(folder, _VERSION, lambda db: None).peek(
+        partial(indexing.is_sound, folder=folder)
+    )
+    return Record(folder, is_sound=bool(is_sound))
 
 
 class Index(Mapping[str, Episode]):
@@ -106,7 +114,7 @@ class Index(Mapping[str, Episode]):
 
     def faults(self) -> dict[str, str]:
         """As `Record.faults`."""
-        rows = self.rows("SELECT * FROM faults ORDER BY file DESC, line")
+        rows = self.rows("SELECT * FROM faults WHERE text IS NOT NULL ORDER BY file DESC, line")
         return {
             name: f"{Journal(self.folder / file).place_of(line)}: {text}"
             for file, name, line, text in rows
@@ -130,14 +138,14 @@ class Index(Mapping[str, Episode]):
         where = "id BETWEEN ?1 AND ?2 OR goal_id BETWEEN ?1 AND ?2"
         return self._ids(where, text, text + "\U0010ffff")
 
-    def with_goal(self, goal_id: str | None) -> list[str]:
-        """The episodes with this goal id."""
-        return self._ids("goal_id = ?", goal_id)
+    def with_goal(self, goal_id: str, *, live: bool) -> list[str]:
+        """The episodes with this goal id, of live runs or else of recordings."""
+        return self._ids("goal_id = ? AND (source IS NULL) = ?", goal_id, live)
 
-    def starting_between(self, first_s: float, last_s: float, *, has_goal_id: bool) -> list[str]:
-        """The episodes that began then."""
-        where = "(goal_id IS NULL) = ? AND start_time BETWEEN ? AND ?"
-        return self._ids(where, not has_goal_id, first_s, last_s)
+    def starting_in(self, span_s: tuple[float, float], *, has_id: bool, live: bool) -> list[str]:
+        """Likewise those that began then, with a goal id or else without."""
+        where = "(goal_id IS NULL) = ? AND (source IS NULL) = ? AND start_time BETWEEN ? AND ?"
+        return self._ids(where, not has_id, live, *span_s)
 
     def without_origin(self, source: str) -> list[Episode]:
         """The episodes from recordings of this name that origins.jsonl does not list."""

@@ -19,8 +19,8 @@ CREATE TABLE faults (file, name, line, text, PRIMARY KEY (file, name));
 CREATE TABLE torn (file, line);
 CREATE TABLE episodes (id UNIQUE, number, at, goal_id, start_time, source, rules, follows);
 CREATE INDEX by_number ON episodes (number);
-CREATE INDEX by_goal ON episodes (goal_id);
-CREATE INDEX by_time ON episodes (goal_id IS NULL, start_time);
+CREATE INDEX by_goal ON episodes (goal_id, source IS NULL);
+CREATE INDEX by_time ON episodes (goal_id IS NULL, source IS NULL, start_time);
 CREATE INDEX by_source ON episodes (source);
 CREATE INDEX by_rules ON episodes (rules, number);
 CREATE TABLE annotations (id, at, PRIMARY KEY (id, at)) WITHOUT ROWID;
@@ -74,6 +74,13 @@ def count(db: Connection) -> int:
     return int(db.rows("SELECT max(number) FROM episodes")[0][0] or 0)
 
 
+def is_sound(db: Connection, folder: Path) -> bool:
+    """Whether every line of episodes.jsonl, as it is now, has been checked and found good."""
+    known, *_ = recall(db, layout.EPISODES) or [""]
+    faults = db.rows("SELECT 1 FROM faults WHERE file = ? LIMIT 1", layout.EPISODES)
+    return bool(known == stamp_of(folder / layout.EPISODES)) and not faults
+
+
 def _new_edition(db: Connection) -> None:
     remember(db, "edition", os.urandom(8).hex())
 
@@ -92,7 +99,7 @@ def _sound_lines(
             db.rows("REPLACE INTO faults VALUES (?, ?, ?, ?)", file, name, journal.number, fault)
             continue
         if name in faulty:
-            db.rows("DELETE FROM faults WHERE file = ? AND name = ?", file, name)
+            db.rows("UPDATE faults SET text = NULL WHERE file = ? AND name = ?", file, name)
         yield line
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.index import Index
 from navmetrics_ros.results.recordings import RecordingKey
@@ -25,6 +26,8 @@ class Origin:
     """Likewise, but another recording has the same name."""
     met: set[str] = field(default_factory=set)
     """The stored episodes that this pass has accounted for."""
+    compared: list[tuple[Episode, set[RecordingKey]]] = field(default_factory=list)
+    """Its episodes so far, each with the recordings that hold what may be a copy of it."""
     other_runs: set[RecordingKey] = field(default_factory=set)
     """Recordings that were found to hold another drive at the same time."""
 

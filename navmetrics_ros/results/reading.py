@@ -12,6 +12,7 @@ from navmetrics_ros.core.episode import Episode, Paths
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.annotations import apply_annotation
+from navmetrics_ros.results.index import read_record
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.record import Record
 from navmetrics_ros.results.record import parse_episode as parse_episode
@@ -28,7 +29,7 @@ def load_results(folder: str | Path) -> list[Episode]:
 
     Excluded episodes are among them, with the reason in `excluded`.
     """
-    record = Record(results_folder(folder))
+    record = read_record(results_folder(folder))
     if record.faults:
         raise NavmetricsError(next(iter(record.faults.values())))
     if absent := {each.episode_id for each in record.annotations} - record.episodes.keys():

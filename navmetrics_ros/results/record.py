@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -18,15 +19,22 @@ from navmetrics_ros.results.values import first_fault
 RESTORED_AFTER = "restored_after"
 """On the line of a restored episode: the id that it follows, or "" if it comes first."""
 
-_FIELDS = frozenset(each.name for each in fields(Episode))
+_DEFAULTS = vars(Episode(""))
 _TUPLES = [each.name for each in fields(Episode) if str(each.type).startswith(("Pose", "tuple"))]
+_REPEATED = [
+    each.name
+    for each in fields(Episode)
+    if str(each.type).startswith(("str", "EndReason"))
+    and each.name not in ("episode_id", "goal_id")
+]
 
 
 class Record:
     """Lines with a bad value are left out, and named in `faults`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, *, is_sound: bool = False) -> None:
+        """`is_sound` says that the episodes' values have been checked."""
+        self.folder, self._is_sound = folder, is_sound
         self.faults: dict[str, str] = {}
         """By episode id, where a later line may mend it, else by place."""
         self.episodes = self._read_episodes()
@@ -40,7 +48,7 @@ class Record:
     def _read_episodes(self) -> dict[str, Episode]:
         journal, episodes, after = Journal(self.folder / layout.EPISODES), {}, {}
         for line in journal.read_new():
-            fault, name = episode_fault(line), str(line["episode_id"])
+            fault, name = not self._is_sound and episode_fault(line), str(line["episode_id"])
             if fault:
                 self.faults[name] = f"{journal.place_of(journal.number)}: {fault}"
                 continue
@@ -97,12 +105,19 @@ def restored_after(line: Mapping[str, Any]) -> str | None:
 def parse_episode(line: dict[str, Any]) -> Episode:
     """One line of episodes.jsonl."""
     _check_version(line)
-    if not line.keys() <= _FIELDS:
-        line = {name: value for name, value in line.items() if name in _FIELDS}
+    values = _DEFAULTS | line
+    if len(values) > len(_DEFAULTS):
+        values = {name: values[name] for name in _DEFAULTS}
     for name in _TUPLES:
-        if line.get(name) is not None:
-            line[name] = tuple(line[name])
-    return Episode(**line)
+        if values[name] is not None:
+            values[name] = tuple(values[name])
+    for name in _REPEATED:
+        if type(values[name]) is str:
+            values[name] = sys.intern(values[name])
+    # As pickle does it: a frozen dataclass's own __init__ takes longer than parsing the line.
+    episode = object.__new__(Episode)
+    object.__setattr__(episode, "__dict__", values)
+    return episode
 
 
 def in_order(names: Iterable[str], after: Mapping[str, str]) -> list[str]:

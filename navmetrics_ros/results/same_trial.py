@@ -49,7 +49,7 @@ def is_same_trial(
     if _contradict(new, old, live=live):
         return False
     same_goal_id = new.goal_id is not None and new.goal_id == old.goal_id
-    proven = same_goal_id and _is_random(new.goal_id or "")
+    proven = same_goal_id and is_random(new.goal_id or "")
     partial = is_partial(new) or is_partial(old)
     same_id = new.episode_id == old.episode_id
     if partial and (proven or (live and same_id)):
@@ -77,7 +77,7 @@ def needs_a_copy(one: Episode, other: Episode) -> bool:
     return (
         None not in (one.source, other.source)
         and (one.goal_id is None) == (other.goal_id is None)
-        and not _is_random(one.goal_id or "")
+        and not is_random(one.goal_id or "")
     )
 
 
@@ -152,7 +152,7 @@ def _contradict(new: Episode, old: Episode, *, live: bool) -> bool:
     return labelled_apart or ids_differ or len(verdicts) > 1
 
 
-def _is_random(goal_id: str) -> bool:
+def is_random(goal_id: str) -> bool:
     """Action clients draw 16 bytes at random. Counters and scripts repeat themselves."""
     return len({goal_id[at : at + 2] for at in range(0, len(goal_id), 2)}) >= 12
 
