@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -52,12 +52,20 @@ class Catalogue:
         self._kept: dict[object, list[str]] = defaultdict(list)
         self._unwritten: dict[str, Floats] = {}
 
-    def place(self, batch: Sequence[Scored], origin: Origin | None) -> Iterator[Placed]:
-        """What each episode is to the folder. `keep` one before asking for the next."""
+    def place(
+        self, batch: Sequence[Scored], origin: Origin | None, *, foremost: Collection[str] = ()
+    ) -> Iterator[Placed]:
+        """What each episode is to the folder. `keep` one before asking for the next. A twin among
+        the `foremost` makes a duplicate even of an episode that has a place of its own."""
         episodes = [each.episode for each in batch]
         own = self.own(origin) if origin else []
-        # By the wall clock, the same places at the same times are the same run.
-        traced = [old for each in batch for old in self._retraced(each, origin) if _is_dated(old)]
+        # The same places at the same times are the same run, by the wall clock or by a random id.
+        traced = [
+            old
+            for each in batch
+            for old in self._retraced(each, origin)
+            if _is_dated(old) or self._share_a_rare_id(each.episode, old)
+        ]
         rivals = {each.episode_id: each for each in (*own, *traced)}
         pairs, recut = same_trial.pair_up(episodes, list(rivals.values()))
         if origin:
@@ -66,7 +74,9 @@ class Catalogue:
         lost = self._lost_ids([s for i, s in enumerate(batch) if i not in pairs], origin)
         for index, scored in enumerate(batch):
             kind: Kind
-            if index in pairs:
+            if foremost and (twin := self._twin(scored, origin, among=foremost)):
+                name, kind = twin, "duplicate"
+            elif index in pairs:
                 name, kind = pairs[index], "again"
             elif scored in lost:
                 name, kind = lost[scored], "restored"
@@ -121,8 +131,12 @@ class Catalogue:
     def _is_known(self, name: str) -> bool:
         return name in self.episodes or name in self.origins
 
-    def _twin(self, scored: Scored, origin: Origin | None) -> str | None:
+    def _twin(
+        self, scored: Scored, origin: Origin | None, *, among: Collection[str] = ()
+    ) -> str | None:
         for old, is_same in self._comparisons(scored, origin):
+            if among and old.episode_id not in among:
+                continue
             if is_same and not (origin and self._is_another_run(scored.episode, old, origin)):
                 return old.episode_id
         return None
@@ -199,8 +213,18 @@ class Catalogue:
             old
             for old in (self.unclaimed(origin) if origin else ())
             if same_trial.overlap(new, old)
-            and same_trial.share_track(new, driven, old, self._driven(old.episode_id))
+            if self._share_a_rare_id(new, old)
+            or same_trial.share_track(new, driven, old, self._driven(old.episode_id))
         ]
+
+    def _share_a_rare_id(self, new: Episode, old: Episode) -> bool:
+        """Whether a random goal id, which no other has, vouches for them. Another release may have
+        drawn the track otherwise."""
+        return (
+            new.goal_id == old.goal_id
+            and same_trial.is_random(goal_id := new.goal_id or "")
+            and self.index.with_goal(goal_id, live=False) == [old.episode_id]
+        )
 
     def _is_apart(self, name: str, origin: Origin) -> bool:
         """Whether an episode is another of this recording, or another robot's."""

@@ -46,7 +46,9 @@ class Revision:
         catalogue, duplicates = self.catalogue, []
         own = catalogue.own(origin)
         previous = min(own, key=lambda each: each.start_time or 0.0).episode_id if own else None
-        for placed in catalogue.place(batch, origin):
+        # Release 0.1.0 could store a trial once for each of its recordings.
+        foremost = self._renewed if origin.is_unlisted else ()
+        for placed in catalogue.place(batch, origin, foremost=foremost):
             new, old = placed.scored.episode, catalogue.episodes.get(placed.name)
             origin.met.add(placed.name)
             catalogue.origins.link([placed.name], origin.key)

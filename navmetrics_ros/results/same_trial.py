@@ -104,7 +104,10 @@ def pair_up(new: Sequence[Episode], old: Sequence[Episode]) -> tuple[dict[int, s
 
 
 def overlap(one: Episode, other: Episode) -> bool:
-    """Whether two episodes on one clock began together or share more than a border's doubt."""
+    """Whether two episodes on one clock began together or share more than a border's doubt. A
+    random goal id that both have outranks their times."""
+    if one.goal_id and one.goal_id == other.goal_id and is_random(one.goal_id):
+        return True
     if one.start_time is None or other.start_time is None:
         return one.episode_id == other.episode_id
     shared_s = min(

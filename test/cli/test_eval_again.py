@@ -1,5 +1,6 @@
 """Each trial is in a folder once, whatever is scored into it and however often."""
 
+import json
 import random
 import shutil
 from dataclasses import replace
@@ -12,6 +13,7 @@ from navmetrics_ros.pipeline.evaluate import score_recording
 from navmetrics_ros.results.folder import ResultsFolder
 from support import messages as m
 from support.cli import navmetrics, refusal
+from support.data import ROOT, SAMPLE
 from support.records import edit_lines, save_rows, table_rows
 from support.scenario import Scenario
 
@@ -182,6 +184,56 @@ def test_a_released_folder_takes_new_episodes_and_no_duplicate(tmp_path, out):
     ]
     score(run(t=500).write(tmp_path / "later"), "--out", out)
     assert len(load_results(out)) == 4
+
+
+@pytest.mark.parametrize("way", ["eval", "evaluate", "rescore"])
+@pytest.mark.parametrize("namesakes", [False, True])
+def test_a_folder_that_the_release_wrote_counts_its_bags_once(bag, out, way, namesakes):
+    """Release 0.1.0 scored the two sample bags into it, and put a tape on episode 11."""
+    shutil.copytree(ROOT / "test/results/format_1_sample", out)
+    if namesakes:  # Then only goal ids tell whose an episode is, as its track was drawn otherwise.
+        edit_lines(out / "recordings.jsonl", lambda line: line | {"path": "bag"})
+        edit_lines(out / "episodes.jsonl", lambda line: line | {"source": "bag"})
+        edit_lines(
+            out / "trajectories.jsonl",
+            lambda line: line | {"driven": [[t, x + 0.03, y] for t, x, y in line["driven"]]},
+        )
+    before, bags = load_results(out), [SAMPLE / "office_rough", SAMPLE / "office_clean"]
+    lines = map(json.loads, (out / "episodes.jsonl").read_text().splitlines())
+    read = (json.loads(json.dumps(each.to_dict())) for each in before)
+    whole = [one.items() >= line.items() for one, line in zip(read, lines, strict=True)]
+    assert whole == [number != 11 for number in range(1, 17)]
+    if way == "evaluate":
+        for each in bags:
+            evaluate(each, out=out)
+    else:
+        score(*bags, "--out", out, *["--rescore"] * (way == "rescore"))
+    score(bag, "--out", out)
+    after = load_results(out)
+    assert [e.episode_id for e in after[:-2]] == [e.episode_id for e in before]
+    assert (after[10].ne_m, after[10].note, len(table_rows(out))) == (0.12, "tape", 18)
+
+
+def test_a_random_goal_id_outranks_the_times_that_the_release_gave(out):
+    shutil.copytree(ROOT / "test/results/format_1_sample", out)
+    edit_lines(
+        out / "episodes.jsonl",
+        lambda line: line | {"start_time": line["start_time"] + 2, "duration_s": 0.5},
+    )
+    evaluate(SAMPLE / "office_rough", out=out)
+    assert len(load_results(out)) == 16
+
+
+def test_rescoring_joins_what_the_release_stored_from_two_recorders(tmp_path, out):
+    bags = [run(status=status).write(tmp_path / f"{status}") for status in (True, False)]
+    for each, folder in zip(bags, (out, tmp_path / "other"), strict=True):
+        score(each, "--out", folder)
+    for name in ("episodes.jsonl", "trajectories.jsonl", "recordings.jsonl"):
+        (out / name).write_text((out / name).read_text() + (tmp_path / "other" / name).read_text())
+    as_released(out)
+    before = load_results(out)
+    assert "Episodes withdrawn: 2" in score(*bags, "--out", out, "--rescore")
+    assert [e.episode_id for e in load_results(out)] == [e.episode_id for e in before[:2]]
 
 
 def test_rescoring_changes_the_rules_and_keeps_annotations_labels_and_the_record(bag, out):

@@ -1,0 +1,7 @@
+image: "a6a14724a6d45c16.png"
+mode: raw
+resolution: 0.05
+origin: [-1.0, -1.0, 0.0]
+negate: 0
+occupied_thresh: 0.65
+free_thresh: 0.196
