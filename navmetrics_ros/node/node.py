@@ -52,8 +52,6 @@ def run_node(
         node, settings, lambda new: outputs.command(Command(0, "labels", labels=new))
     )
     worker = Worker(settings, folder, outputs, _planner(node, settings, stop), stop)
-    if len(folder):
-        outputs.summary(folder.summary())
     _LOG.info("Results go to %s, which holds %d episodes.", folder.path.absolute(), len(folder))
     try:
         with ExitStack() as stack:
@@ -68,6 +66,7 @@ def run_node(
                     run.settings, grid, worker, outputs, planner_patience_s=patience_s
                 )
                 stack.enter_context(_spinning(node))
+                worker.publish_summary()
                 play(run, session, worker, stop, rate=rate)
             else:
                 session = Session(settings, grid, worker, outputs)
@@ -76,6 +75,7 @@ def run_node(
                 prefix = "~" if at_home else f"{settings.namespace}/{node.get_name()}"
                 offer_services(node, prefix, loop, worker, outputs)
                 stack.enter_context(_spinning(node))
+                worker.publish_summary()
                 loop.run(stop)
     finally:
         saved = worker.close()

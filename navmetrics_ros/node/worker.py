@@ -60,6 +60,11 @@ class Worker:
         """Get ready for a map before any episode needs it."""
         self._submit(lambda: self._prepare(grid, planner_patience_s))
 
+    def publish_summary(self) -> None:
+        """Of the episodes that the folder holds already, which takes seconds if they are many."""
+        if len(self._folder):
+            self._submit(lambda: self._outputs.summary(self._folder.summary()))
+
     def anticipate(self, trip: Trip) -> None:
         """Find a running episode's reference path now, so that its end is published at once."""
         self._submit(lambda: self._anticipate(trip))
