@@ -31,23 +31,25 @@ class Connection(sqlite3.Connection):
 
 
 class Database:
-    """The file is trusted only as this `version` left it. The caller holds the folder's lock from
-    the first `run` until `close`."""
+    """The file is trusted only as this `version` left it. A writer holds the folder's lock from
+    the first `run` until `close`; anyone else works on a copy in memory."""
 
-    def __init__(self, folder: Path, version: str, fill: Callable[[Connection], None]) -> None:
+    def __init__(
+        self, folder: Path, version: str, fill: Callable[[Connection], None], *, is_writer: bool
+    ) -> None:
         """`fill` brings an empty or outdated database up to date."""
         self._path, self._stamp = folder / layout.INDEX, folder / layout.INDEX_STAMP
-        self._version, self._fill = version, fill
+        self._version, self._fill, self._is_writer = version, fill, is_writer
         self._connection: Connection | None = None
 
     def run(self, job: Callable[[Connection], _T]) -> _T:
         """If SQLite fails, do the job again on a new file, and then in memory: the disk is full."""
-        for _ in range(2):
+        for connect in (self._open, self._open) if self._is_writer else (self._copy,):
             try:
-                return self._run(job, self._path)
+                return self._run(job, connect)
             except sqlite3.Error:
                 self._discard()
-        return self._run(job, ":memory:")
+        return self._run(job, _connect)
 
     def peek(self, job: Callable[[Connection], _T]) -> _T | None:
         """Read without the lock, and change nothing. None if there is no file to trust."""
@@ -65,25 +67,33 @@ class Database:
             return
         try:
             connection.execute("COMMIT" if keep else "ROLLBACK")
-            if not self._is_ours():
+            if self._is_writer and not self._is_ours():
                 self._stamp.write_text(self._state())
         except (sqlite3.Error, OSError):
             self._discard()
         finally:
             connection.close()
 
-    def _run(self, job: Callable[[Connection], _T], home: Path | str) -> _T:
+    def _run(self, job: Callable[[Connection], _T], connect: Callable[[], Connection]) -> _T:
         try:
             if self._connection is None:
-                if not self._is_ours():
-                    self._discard()
-                self._connection = sqlite3.connect(home, isolation_level=None, factory=Connection)
+                self._connection = connect()
                 self._connection.executescript(_BEGIN)
                 self._fill(self._connection)
             return job(self._connection)
         except BaseException:
             self.close(keep=False)
             raise
+
+    def _open(self) -> Connection:
+        if not self._is_ours():
+            self._discard()
+        return _connect(self._path)
+
+    def _copy(self) -> Connection:
+        copy = _connect()
+        self.peek(lambda original: original.backup(copy))
+        return copy
 
     def _state(self) -> str:
         return f"{self._version} {stamp_of(self._path)}"
@@ -95,7 +105,12 @@ class Database:
 
     def _discard(self) -> None:
         for path in (self._stamp, self._path, Path(f"{self._path}-journal")):
-            path.unlink(missing_ok=True)
+            if self._is_writer:
+                path.unlink(missing_ok=True)
+
+
+def _connect(home: Path | str = ":memory:") -> Connection:
+    return sqlite3.connect(home, isolation_level=None, factory=Connection)
 
 
 def _encoded(values: Iterable[object]) -> list[object]:

@@ -46,24 +46,22 @@ def locked(folder: Path) -> Iterator[Index]:
     """Keep other writers waiting, and give the folder as it is now."""
     with writing_to(folder), (folder / layout.LOCK).open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with closing(Index(folder)) as index:
+        with closing(Index(folder, is_writer=True)) as index:
             yield index
 
 
 def read_record(folder: Path) -> Record:
     """The whole record, without the lock. An index only spares it the checking of values."""
-    is_sound = Database(folder, _VERSION, lambda db: None).peek(
-        partial(indexing.is_sound, folder=folder)
-    )
-    return Record(folder, is_sound=bool(is_sound))
+    return Record(folder, is_sound=Index(folder).is_sound())
 
 
 class Index(Mapping[str, Episode]):
     """The episodes by id, in order and without their annotations, and what belongs to them."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._database = Database(folder, _VERSION, partial(indexing.update, folder=folder))
+    def __init__(self, folder: Path, *, is_writer: bool = False) -> None:
+        """For a reader, which needs no lock and changes no file. A writer's comes from `locked`."""
+        self.folder, fill = folder, partial(indexing.update, folder=folder)
+        self._database = Database(folder, _VERSION, fill, is_writer=is_writer)
         self._read: dict[str, Episode] = {}
         self.close = self._database.close
 
@@ -111,6 +109,10 @@ class Index(Mapping[str, Episode]):
     def edition(self) -> str:
         """Stays the same for as long as episodes are only added at the end."""
         return str(self.recall("edition"))
+
+    def is_sound(self) -> bool:
+        """Whether a writer has checked every episode's line as it is now. This reads none."""
+        return bool(self._database.peek(partial(indexing.is_sound, folder=self.folder)))
 
     def faults(self) -> dict[str, str]:
         """As `Record.faults`."""

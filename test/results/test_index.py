@@ -13,7 +13,7 @@ from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.results import exports, folder, record
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.results.index import locked
+from navmetrics_ros.results.index import Index, locked
 from navmetrics_ros.results.reading import load_paths
 from support.cli import navmetrics, refusal
 from support.records import edit_lines, episode, scored, table_rows
@@ -147,11 +147,15 @@ def test_a_large_folder_is_not_read_to_add_or_annotate_an_episode(large, monkeyp
     assert checked == {episode(number).episode_id for number in (1, 3, 6)}
 
 
-def test_reading_writes_nothing_and_needs_no_index(tmp_path):
-    episodes = add(tmp_path / "run", 1, 2)
-    copy = shutil.copytree(tmp_path / "run", tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+@pytest.mark.parametrize("index", ["current", "outdated", "absent"])
+def test_reading_writes_nothing_and_needs_no_index(tmp_path, index):
+    episodes, copy = add(tmp_path / "run", 1, 2), tmp_path / "run"
+    if index == "absent":
+        copy = shutil.copytree(copy, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    elif index == "outdated":
+        edit_lines(copy / "episodes.jsonl", lambda line: line)
     files = {path: path.stat().st_ctime_ns for path in (copy, *copy.iterdir())}
-    assert load_results(copy) == episodes
+    assert load_results(copy) == list(Index(copy).values()) == episodes
     assert len(load_paths(copy)) == 2
     assert navmetrics("summary", copy).exit_code == 0
     assert {path: path.stat().st_ctime_ns for path in (copy, *copy.iterdir())} == files
