@@ -12,7 +12,7 @@ from navmetrics_ros.results import layout
 from navmetrics_ros.results.journal import stamp_of
 
 _T = TypeVar("_T")
-_BEGIN = "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL; BEGIN"
+_BEGIN = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = NORMAL; BEGIN"
 
 
 class Connection(sqlite3.Connection):
