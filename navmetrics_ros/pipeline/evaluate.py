@@ -29,6 +29,8 @@ from navmetrics_ros.sources.bags.robots import robot_finder
 
 _ANSWER_WAIT = 60 * SECOND
 """How long after an episode a recorded answer of the reference planner may come."""
+_EPISODES_AT_ONCE = 32
+"""Each write to a results folder costs about as much as scoring one more episode."""
 
 
 def evaluate(
@@ -65,15 +67,17 @@ def score_recording(
     """The episodes of a recording, a few at a time, so that memory stays flat."""
     grid, metrics = map_of(settings), guarded({**load_metrics(settings.metrics), **(metrics or {})})
     answers, waiting = AnswerBook(settings), deque[Trip]()
+    scored: list[Scored] = []
 
     def due(until: int) -> Iterator[list[Scored]]:
-        scored = []
         while waiting and waiting[0].end_arrival + wait <= until:
             trip = waiting.popleft()
             answer = partial(answers.find, trip, until=trip.end_arrival + wait)
             scored.append(score_or_keep(trip, settings, answer=answer, metrics=metrics))
         answers.forget_old()
-        yield from filter(None, [scored])
+        if len(scored) >= (1 if until == NEVER else _EPISODES_AT_ONCE):
+            yield scored.copy()
+            scored.clear()
 
     with open_recording(path) as recording:
         run = RecordedRun(recording, settings)
