@@ -2,10 +2,10 @@
 
 To add a role, add a module to this package that holds a reader and a `Role`:
 
-    class BatteryReader(MessageReader):
+    class HornReader(MessageReader):
         def read_one(self, arrival, data): ...
 
-    BATTERY = Role("battery", {"sensor_msgs/msg/BatteryState": BatteryReader}, topics=("battery",))
+    HORN = Role("horn", {"std_msgs/msg/Empty": HornReader}, topics=("horn",))
 
 No list needs editing: `topics.roles()` finds each `Role` at the top level of these modules. The
 node, `eval` and `doctor` then read the topic, and `record` records it.

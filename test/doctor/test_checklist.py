@@ -202,6 +202,20 @@ CASES = {
     ),
     "no map": ({"/map": None}, [], "Map", "warning", "--map"),
     "map file": ({"/map": None}, ["--map", SAMPLE / "office.yaml"], "Map", "ok", "280 x 220"),
+    "map file beside another map": (
+        {},
+        ["--map", SAMPLE / "office.yaml"],
+        "Input",
+        "warning",
+        "is used, not",
+    ),
+    "keepout mask": (
+        {"/keepout_mask": [(1, m.occupancy_grid(Grid(CELLS[:9, :9], 1.0, (0, 0, 0))))]},
+        [],
+        "Map",
+        "ok",
+        "200 x 100",
+    ),
     "absent map file": ({}, ["--map", "absent.yaml"], "Input", "failure", "absent.yaml"),
     "wrong map": (
         {"/map": [(1, m.occupancy_grid(Grid(GRID.cells, 0.25, (50, 50, 0))))]},
@@ -314,6 +328,14 @@ def test_each_fault_gets_its_line(doctor, case):
     assert re.search(rf"^{verdict}: .*(\n +Fix: .*)?{re.escape(phrase)}", lines[check], re.M), lines
     assert code == (2 if verdict == "failure" else 0), lines
     assert check == "Input" or "Input" not in lines
+
+
+def test_what_the_readers_warn_of_is_a_finding_and_is_not_logged(tmp_path, caplog):
+    whole = (SAMPLE / "office_clean" / "office_clean_0.mcap").read_bytes()
+    (tmp_path / "cut.mcap").write_bytes(whole[: len(whole) * 2 // 3])
+    _, lines = run(tmp_path / "cut.mcap")
+    assert "is cut off" in lines["Input"]
+    assert not caplog.records
 
 
 def test_a_bag_with_no_odometry_still_gets_the_other_checks(doctor):

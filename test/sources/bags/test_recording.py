@@ -115,6 +115,12 @@ def test_ros1_types_are_named_as_in_ros2_and_a_reset_is_kept(tmp_path, packing):
     assert read(writer.path) == played(*passes)
     with open_recording(writer.path) as opened:
         assert {(c.encoding, c.definition) for c in opened.channels} == {("ros1", "string data")}
+    assert read(writer.path, ["/tf"]) == played(*(each[1::3] for each in passes))
+    with writer.path.open("r+b") as file:
+        file.seek(4300)  # Within the first chunk.
+        file.write(bytes(400))
+    later = [row[1:] for row in read(writer.path, damaged=True)]
+    assert later[-1700:] == [row[1:] for row in played(*passes)[-1700:]]
     os.truncate(writer.path, 20_000)
     with pytest.raises(NavmetricsError, match="rosbag reindex"):
         open_recording(writer.path)
