@@ -202,8 +202,9 @@ class Catalogue:
         if new.start_time is not None:
             slots = range(_slot(new) - 1, _slot(new) + 2)
             span_s = slots.start * same_trial.BORDER_S, slots.stop * same_trial.BORDER_S
+            labels = None if live or new.source is None else new.labels
             for has_id in (False,) if new.goal_id else (True,) if but_copies else (False, True):
-                yield from self.index.starting_in(span_s, has_id=has_id, live=live)
+                yield from self.index.starting_in(span_s, has_id=has_id, live=live, labels=labels)
                 yield from (n for slot in slots for n in self._kept.get((slot, has_id, live), ()))
 
     def _retraced(self, scored: Scored, origin: Origin | None) -> list[Episode]:

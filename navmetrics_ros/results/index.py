@@ -144,10 +144,19 @@ class Index(Mapping[str, Episode]):
         """The episodes with this goal id, of live runs or else of recordings."""
         return self._ids("goal_id = ? AND (source IS NULL) = ?", goal_id, live)
 
-    def starting_in(self, span_s: tuple[float, float], *, has_id: bool, live: bool) -> list[str]:
-        """Likewise those that began then, with a goal id or else without."""
+    def starting_in(
+        self,
+        span_s: tuple[float, float],
+        *,
+        has_id: bool,
+        live: bool,
+        labels: Mapping[str, str] | None,
+    ) -> list[str]:
+        """Likewise those that began then, with a goal id or else without. If `labels` are given,
+        most with other labels are left out."""
         where = "(goal_id IS NULL) = ? AND (source IS NULL) = ? AND start_time BETWEEN ? AND ?"
-        return self._ids(where, not has_id, live, *span_s)
+        keys = [] if labels is None else [indexing.labels_key(labels)]
+        return self._ids(where + " AND labels = ?" * len(keys), not has_id, live, *span_s, *keys)
 
     def without_origin(self, source: str) -> list[Episode]:
         """The episodes from recordings of this name that origins.jsonl does not list."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,11 @@ SCHEMA = """
 CREATE TABLE state (key PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE faults (file, name, line, text, PRIMARY KEY (file, name));
 CREATE TABLE torn (file, line);
-CREATE TABLE episodes (id UNIQUE, number, at, goal_id, start_time, source, rules, follows);
+CREATE TABLE episodes (id UNIQUE, number, at, goal_id, start_time, source, rules, labels, follows);
 CREATE INDEX by_number ON episodes (number);
 CREATE INDEX by_goal ON episodes (goal_id, source IS NULL);
 CREATE INDEX by_time ON episodes (goal_id IS NULL, source IS NULL, start_time);
+CREATE INDEX by_labels ON episodes (labels, goal_id IS NULL, source IS NULL, start_time);
 CREATE INDEX by_source ON episodes (source);
 CREATE INDEX by_rules ON episodes (rules, number);
 CREATE TABLE annotations (id, at, PRIMARY KEY (id, at)) WITHOUT ROWID;
@@ -74,6 +76,11 @@ def count(db: Connection) -> int:
     return int(db.rows("SELECT max(number) FROM episodes")[0][0] or 0)
 
 
+def labels_key(labels: Mapping[str, str]) -> int:
+    """Equal for equal labels, and seldom otherwise."""
+    return zlib.crc32(ascii(sorted(labels.items())).encode())
+
+
 def is_sound(db: Connection, folder: Path) -> bool:
     """Whether every line of episodes.jsonl, as it is now, has been checked and found good."""
     known, *_ = recall(db, layout.EPISODES) or [""]
@@ -115,15 +122,16 @@ def _read_episodes(db: Connection, journal: Journal) -> None:
             None if line.get("start_time") is None else float(line["start_time"]),
             line.get("source"),
             f"{line.get('robot_radius')} {line.get('max_speed')}",
+            labels_key(line.get("labels", {})),
             record.restored_after(line),
         )
         for line in _sound_lines(db, journal, record.episode_fault)
     ]
     db.for_each(
         "INSERT INTO episodes VALUES "
-        "(?1, (SELECT coalesce(max(number), 0) + 1 FROM episodes), ?2, ?3, ?4, ?5, ?6, ?7) "
+        "(?1, (SELECT coalesce(max(number), 0) + 1 FROM episodes), ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
         "ON CONFLICT (id) DO UPDATE SET at = ?2, goal_id = ?3, start_time = ?4, source = ?5, "
-        "rules = ?6, follows = coalesce(?7, follows)",
+        "rules = ?6, labels = ?7, follows = coalesce(?8, follows)",
         rows,
     )
     if (waiting and rows) or any(row[-1] is not None for row in rows):
