@@ -81,6 +81,7 @@ def _verdict(found: Ranking) -> str:
         for name, names in wins.items()
     )
     if found.winner:
+        leads = "it" + leads.removeprefix(found.winner)
         return f"{opening}The winner is {found.winner}: {leads}, and none is better in any measure."
     if wins:
         return f"{opening}There is no winner overall: {leads}, but worse than another elsewhere."
