@@ -72,6 +72,7 @@ def test_tum_files_are_named_after_their_episodes_even_if_they_are_alike(write):
     ("steps", "goals"),
     [
         (STEPS, GOALS),
+        (STEPS, GOALS.replace("_m\n", "_m\n-,m,m,m\n")),
         (STEPS.replace("x,y\n", "x,y,z,stop\n-,-,m,[m],,\n"), GOALS.replace("9,", "1\xa0900,")),
         ("# " + STEPS.replace(",", "  "), GOALS),
         ("\ufeff" + STEPS.replace("\n", "\r\n\r\n"), "My goals\n\n" + GOALS + ",,,\n"),
@@ -107,6 +108,16 @@ def test_rxr_lines_name_instructions_and_take_the_ground_truth_as_reference(writ
     truth = write("val_gt.json.gz", {"7": {"locations": path, "actions": []}})
     (dense,) = scored(*files, "--reference", truth, out="dense")
     assert (sparse.spl, dense.spl, dense.ndtw) == approx((5 / 7, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("given", "length_m"),
+    [({"info": {"geodesic_distance": 4}}, 4), ({"geodesic_distance": "4.5"}, 4.5), ({}, None)],
+)
+def test_l_from_the_episode_file(write, given, length_m):
+    episodes = {"episodes": [{"episode_id": 1, "goals": [{"position": [3, 0, 0]}], **given}]}
+    (episode,) = scored(write("1.tum", tum([(0, 0, 0)])), "--episodes", write("e.json", episodes))
+    assert episode.shortest_path_m == length_m
 
 
 def test_a_split_over_scenes_takes_a_folder_of_scenes(write, here):
@@ -174,6 +185,7 @@ def test_episodes_with_no_trajectory_are_counted(write, caplog):
         ("a.csv", 'x,y\n"1,250",0\n', ("--goal", 0, 0), "read two ways"),
         ("a.csv", "0,0\n1,0\n", ("--goal", 0, 0), "No header names the columns x and y"),
         ("a.csv", "t,x,y\n1700000000000,0,0\n", ("--goal", 0, 0), "in seconds"),
+        ("a.csv", "x,y,z_m\nm,m,cm\n0,0,0\n", ("--goal", 0, 0), "cm does not fit the column z_m"),
         ("a.tum", "", ("--goal", 0, 0), "no trajectory"),
         ("a.json", '{"1": [', ("--goal", 0, 0), "not JSON"),
         ("a.json", {"1": [{"pos": [0, 0]}]}, ("--goal", 0, 0), "lacks 'position'"),

@@ -156,7 +156,7 @@ def _width(row: list[str]) -> int:
 def _below(header: list[str], rows: list[tuple[int, list[str]]]) -> Table:
     units = [cell.strip(" ()[]").lower() for cell in rows[0][1]] if rows else []
     if units and all(each in ("", "-", "rad", *_METRES, *_SECONDS) for each in units):
-        header = [f"{cell} {unit}" for cell, unit in zip_longest(header, units, fillvalue="")]
+        header = [_with_unit(*each) for each in zip_longest(header, units, fillvalue="")]
         del rows[0]
     if not rows:
         raise NavmetricsError("It has no row below its header.")
@@ -174,6 +174,13 @@ def _below(header: list[str], rows: list[tuple[int, list[str]]]) -> Table:
         if name and any(cells := [row[index].strip() for _, row in rows]):
             table.cells[name], table.scales[name] = cells, scale
     return table
+
+
+def _with_unit(cell: str, unit: str) -> str:
+    joined = cell if re.search(rf"[\W_]{unit}\W*$", cell.lower()) else f"{cell} {unit}"
+    if _column(cell)[0] not in (None, _column(joined)[0]):
+        raise NavmetricsError(f"The unit {unit} does not fit the column {cell}.")
+    return joined
 
 
 def _column(cell: str) -> tuple[str | None, float]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,6 +9,7 @@ from typing import Any
 
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.yaml_files import finite_number
 from navmetrics_ros.scoring.runs import checked_length, checked_points
 from navmetrics_ros.sources.trajectories.files import JSON_SUFFIXES
 from navmetrics_ros.sources.trajectories.tables import parse_table, plain_id
@@ -88,15 +88,14 @@ def _from_habitat(document: dict[str, Any]) -> Iterator[Task]:
                 goals = by_category[key]
             else:
                 goals = _targets(episode.get("goals") or (), of_objects=bool(category))
-            length_m = episode.get(
-                "geodesic_distance", (episode.get("info") or {}).get("geodesic_distance")
+            length_m = finite_number(
+                {**(episode.get("info") or {}), **episode}.get("geodesic_distance")
             )
-            is_known = length_m is not None and math.isfinite(length_m) and length_m >= 0
             instruction = episode.get("instruction")
             yield Task(
                 name,
                 goals,
-                checked_length(length_m) if is_known else None,
+                None if length_m is None or length_m < 0 else checked_length(length_m),
                 scene_name(scene),
                 _points_if_any(episode.get("start_position"), "start_position"),
                 _points_if_any(episode.get("reference_path"), "reference_path"),
