@@ -10,6 +10,7 @@ from pathlib import Path
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import make_settings
 from navmetrics_ros.results.index import Index
@@ -17,6 +18,7 @@ from navmetrics_ros.results.origins import Origins
 from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.scoring.evaluator import Evaluator
 from navmetrics_ros.scoring.measuring.trip import Trip
+from navmetrics_ros.scoring.observations import Status
 from navmetrics_ros.scoring.tracking.history import SETTLE
 from navmetrics_ros.scoring.tracking.series import NEVER, SECOND
 from navmetrics_ros.sources.bags.choosing import choose
@@ -26,6 +28,8 @@ from navmetrics_ros.sources.bags.recording import Recording, open_recording
 
 _MARGIN = 3 * SECOND
 _SAME_START_S = 0.5
+_SAME_MESSAGE = 1000
+"""Ties in log time move an arrival by nanoseconds, and differ with the topics that are read."""
 _LAST_WORDS = SECOND // 20
 """An ending's status and log lines come within this of each other."""
 
@@ -84,27 +88,49 @@ def _settings(index: Index, episode: Episode) -> Settings:
 
 def _find(recording: Recording, settings: Settings, episode: Episode) -> Stretch:
     """The record has the episode's end only on the robot's clock, so its borders are found anew."""
-    previous_end, trips = -NEVER, _trips(recording, settings)
+    statuses: list[Status] = []
+    previous_end, trips = -NEVER, _trips(recording, settings, statuses)
     for trip in trips:
         if _is_same(trip.episode, episode):
-            start, end, following = trip.start_arrival, trip.end_arrival, next(trips, None)
+            following = next(trips, None)
             next_start = following.start_arrival if following else NEVER
-            goals_first = min(previous_end + _LAST_WORDS, start - SETTLE)
-            goals_last = max(next_start - SETTLE, end + _LAST_WORDS)
-            first, last = start - _MARGIN, end + _MARGIN
-            return Stretch(first, last, max(first, goals_first), min(last, goals_last))
+            return _stretch(trip, previous_end, next_start, statuses)
         previous_end = trip.end_arrival
     raise NavmetricsError(
         f"{recording.path} does not hold episode {episode.episode_id}. Give its own with --bag."
     )
 
 
-def _trips(recording: Recording, settings: Settings) -> Iterator[Trip]:
+def _trips(recording: Recording, settings: Settings, statuses: list[Status]) -> Iterator[Trip]:
     run = RecordedRun(recording, settings)
     evaluator = Evaluator(run.settings)
     for step in run.steps():
+        statuses += (each for each in step.observations if isinstance(each, Status))
         yield from map(run.attribute, evaluator.feed(step.observations, step.until))
     yield from map(run.attribute, evaluator.finish())
+
+
+def _stretch(trip: Trip, previous_end: int, next_start: int, statuses: list[Status]) -> Stretch:
+    """With margins, and with as little of the neighbouring goals as its own borders need."""
+    start, end, own = trip.start_arrival, trip.end_arrival, trip.episode.goal_id
+    first, last = start - _MARGIN, end + _MARGIN
+    goals_first = max(first, min(previous_end + _LAST_WORDS, start - SETTLE))
+    goals_last = min(last, max(next_start - SETTLE, end + _LAST_WORDS))
+    if Flag.server_lost.name in trip.episode.flags and next_start < NEVER:
+        # Only the navigator's return shows that it had gone.
+        last = goals_last = max(last, next_start + _LAST_WORDS)
+    status_first, earlier = goals_first, set[str]()
+    for status in sorted(statuses, key=lambda each: each.arrival) if own else ():
+        active = {goal.goal_id for goal in status.active}
+        if status.arrival < start and own not in active:
+            earlier = earlier | active if status.arrival >= first else active
+        if active & earlier and status.arrival < end:
+            status_first = max(status_first, status.arrival + _SAME_MESSAGE)
+        # A preempted goal's verdict comes some time after the next goal.
+        if end <= status.arrival <= last and own not in active:
+            goals_last = max(goals_last, status.arrival + _SAME_MESSAGE)
+            break
+    return Stretch(first, last, goals_first, goals_last, status_first)
 
 
 def _is_same(found: Episode, stored: Episode) -> bool:

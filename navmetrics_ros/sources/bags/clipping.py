@@ -37,13 +37,15 @@ Message = tuple[int, Channel, bytes]
 
 @dataclass(frozen=True)
 class Stretch:
-    """Two ranges of arrivals."""
+    """Ranges of arrivals."""
 
     first: int
     last: int
     goals_first: int
     goals_last: int
     """The narrower range, for messages about goals."""
+    status_first: int
+    """From when action status no longer shows an earlier goal as running."""
 
 
 def write_clip(recording: Recording, sources: list[Source], stretch: Stretch, to: IO[bytes]) -> int:
@@ -71,7 +73,8 @@ def _messages(recording: Recording, roles: dict[str, str], stretch: Stretch) -> 
             channel, role = raw.channel, roles.get(raw.channel.topic)
             first, last = stretch.first, last_read if role == "reference" else stretch.last
             if role in _OF_GOALS:
-                first, last = stretch.goals_first, stretch.goals_last
+                first = stretch.status_first if role == "status" else stretch.goals_first
+                last = stretch.goals_last
             low, high = raw.arrivals.searchsorted([first, last + 1]).tolist()
             inside += [
                 (int(raw.arrivals[row]), channel, raw.message(row)) for row in range(low, high)
