@@ -11,8 +11,18 @@ from navmetrics_ros.core.flags import Flag
 LOST_M = 0.5
 """A robot that is further than this from its belief is lost, whatever the success radius."""
 _ENDINGS = ("canceled", "preempted")
-_NOTICEABLE_M = 0.05
 _LOOSEST_TOLERANCE_M = 1.0
+_UNSURE_OF_BELIEF = frozenset(
+    flag.name
+    for flag in (
+        Flag.goal_inferred,
+        Flag.goal_conflict,
+        Flag.no_map_frame,
+        Flag.localisation_stale,
+        Flag.localisation_two_publishers,
+        Flag.recording_damaged,
+    )
+)
 
 CAUSES = {
     "no_path": "The planner found no route to the goal",
@@ -79,14 +89,19 @@ def cause_of(episode: Episode) -> str | None:
     return _cause_of_a_miss(episode) if episode.end_reason == "succeeded" else "unknown"
 
 
+def believed_ne_m(episode: Episode) -> float | None:
+    """How far the navigator took itself to be from the goal, if the record can tell."""
+    if episode.pose_source == "amcl_pose" or not _UNSURE_OF_BELIEF.isdisjoint(episode.flags):
+        return None
+    is_true = episode.pose_source in ("ground_truth", "scan", "measured")
+    return episode.ne_estimated_m if is_true else episode.ne_m
+
+
 def _cause_of_a_miss(episode: Episode) -> str:
     """The navigator stopped short, or was wrong about where it stopped: whichever decided it."""
-    true_m = episode.ne_m
-    is_believed = episode.pose_source not in ("ground_truth", "scan", "measured")
-    believed_m = true_m if is_believed else episode.ne_estimated_m
+    true_m, believed_m = episode.ne_m, believed_ne_m(episode)
     if true_m is None or believed_m is None:
         return "unknown"
-    error_m = true_m - believed_m
-    if error_m > believed_m or (believed_m < episode.success_radius and error_m > _NOTICEABLE_M):
+    if believed_m < max(episode.success_radius, true_m / 2):
         return "localisation"
     return "goal_tolerance" if believed_m <= _LOOSEST_TOLERANCE_M else "unknown"

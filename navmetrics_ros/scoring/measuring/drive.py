@@ -62,7 +62,8 @@ class Drive:
         # Every pose inside a break counts as one more, so no stretch within it seems whole.
         rows = np.minimum(times_s.searchsorted(grid_s), len(track) - 1)
         passed = np.diff(is_break.cumsum()[rows[:, -1]], prepend=0) > 0
-        breaks = (passed | is_break[rows].any(axis=1)).cumsum()
+        is_broken = passed | is_break[rows].any(axis=1)
+        breaks = (is_broken | np.append(False, is_broken[:-1])).cumsum()
         return cls(grid_s.mean(axis=1), x + 1j * y, yaw, breaks, 1 / period_s)
 
     def __len__(self) -> int:

@@ -11,7 +11,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.arrays import Floats, Mask
 
 Points = NDArray[np.complex128]
 
@@ -44,9 +44,10 @@ def share_moved(
     turns = np.arange(math.floor(low / _TURN_STEP_RAD), high / _TURN_STEP_RAD) * _TURN_STEP_RAD
     steps = _SHARES[:, None] * step * np.exp(0.5j * (turns - turn_rad))
     placed = steps[..., None] + np.exp(1j * turns)[:, None] * ends
-    fits = _closeness(surface - laser, placed - laser)
-    fits = fits[np.arange(len(_SHARES)), fits.sum(axis=2).argmax(axis=1)]
-    totals = fits.sum(axis=1)
+    fits, is_seen = _closeness(surface - laser, placed - laser, 1.5 * abs(step))
+    best_turns = np.arange(len(_SHARES)), fits.sum(axis=2).argmax(axis=1)
+    totals = fits[best_turns].sum(axis=1)
+    fits = np.where(is_seen[best_turns], fits[best_turns], np.nan)
     best, whole = int(totals.argmax()), _WHOLE.start + int(totals[_WHOLE].argmax())
     if totals[best] < _LEAST_FIT * len(ends):
         return None
@@ -60,7 +61,7 @@ def has_changed(earlier: Floats, later: Floats, laser: complex) -> bool:
     surface, ends = _usable(earlier, laser), _usable(later, laser)
     if min(len(surface), len(ends)) < _FEWEST_RETURNS:
         return False
-    return bool(_closeness(surface - laser, ends - laser).mean() < _LEAST_FIT)
+    return bool(_closeness(surface - laser, ends - laser, 0.0)[0].mean() < _LEAST_FIT)
 
 
 def _usable(ends: Floats, laser: complex) -> Points:
@@ -70,8 +71,12 @@ def _usable(ends: Floats, laser: complex) -> Points:
     return points[(ranges_m > _NEAREST_M) & (ranges_m < _FURTHEST_M)]
 
 
-def _closeness(surface: Points, points: Points) -> Floats:
-    """1 for a point on the line between the returns on either side of it, falling to 0."""
+def _closeness(surface: Points, points: Points, depth_m: float) -> tuple[Floats, Mask]:
+    """1 for a point on the line between the returns on either side of it, falling to 0.
+
+    Also whether the surface says anything of it: not if it has a gap there, or hides the point
+    by more than `depth_m`.
+    """
     surface = surface[np.angle(surface).argsort()]
     following = np.roll(surface, -1)
     lengths_m = np.maximum(np.abs(following - surface), 1e-9)
@@ -83,16 +88,17 @@ def _closeness(surface: Points, points: Points) -> Floats:
     off_ends_m = np.minimum(np.abs(offsets), np.abs(points - following[rows]))
     is_beside = is_joined[rows] & (off_ends_m < lengths_m[rows] + _SCALE_M)
     close: Floats = np.exp(-0.5 * (np.where(is_beside, off_line_m, off_ends_m) / _SCALE_M) ** 2)
-    return close
+    return close, is_joined[rows] & (np.abs(points) < np.abs(surface[rows]) + depth_m)
 
 
 def _beats(one: Floats, other: Floats, ends: Points) -> bool:
-    """A sign test on the returns, less the one object that speaks most for the first.
+    """A sign test on the returns, less the two objects that speak most for the first.
 
-    That object may be a person who walks along with the robot.
+    Those may be a person who walks along with the robot, and that person's shadow.
     """
-    gains = np.where(np.abs(one - other) < 0.5, 0.0, one - other)
+    gains = np.where(np.abs(one - other) >= 0.5, one - other, 0.0)
     together = np.abs(ends[:, None] - ends) < _OBJECT_M
-    gains = gains[~together[(together @ gains).argmax()]]
+    for _ in range(2):
+        gains[together[(together @ gains).argmax()]] = 0.0
     won, lost = gains[gains > 0].sum(), -gains[gains < 0].sum()
     return bool(won - lost >= _LEAST_LEAD and won >= 3 * lost)
