@@ -42,6 +42,7 @@ def command(
     """
     from navmetrics_ros.analysis.saving import save
     from navmetrics_ros.report.content import gather
+    from navmetrics_ros.report.drives import Drawing
     from navmetrics_ros.report.page import render_page
 
     report = gather(
@@ -55,11 +56,12 @@ def command(
         where=where,
         trend=trend,
     )
-    save(out, render_page(report))
+    drawing = Drawing(report)
+    save(out, render_page(drawing))
     if document := report.document:
         click.echo(printable(document.verdict))
     click.echo(f"Wrote {out}")
     if figures:
         from navmetrics_ros.report.export import export_figures
 
-        click.echo(f"Wrote {len(export_figures(report, figures))} files to {figures}")
+        click.echo(f"Wrote {len(export_figures(drawing, figures))} files to {figures}")

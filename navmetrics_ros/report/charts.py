@@ -2,103 +2,72 @@
 
 from __future__ import annotations
 
-import io
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from navmetrics_ros.analysis.comparison import Comparison
+from navmetrics_ros.analysis.comparison import Comparison, Group
 from navmetrics_ros.analysis.ranking import Ranking
 from navmetrics_ros.analysis.simulators import Simulators
 from navmetrics_ros.analysis.trend import Trend
 from navmetrics_ros.core.measures import SPL, SR, Measure
-from navmetrics_ros.core.wording import number, printable
+from navmetrics_ros.core.wording import count_of, number
 from navmetrics_ros.report.content import MOST_RUNS, Report, Run
-from navmetrics_ros.report.outcomes import outcome, success_rates
-from navmetrics_ros.report.style import MUTED, RULE, TEXT, run_style
+from navmetrics_ros.report.figures import Chart, add_legend, label, line_style
+from navmetrics_ros.report.outcomes import success_rates
+from navmetrics_ros.report.style import MUTED, TEXT, run_style
 from navmetrics_ros.summary.estimate_text import interval_text
 from navmetrics_ros.summary.estimator import Estimate
 
-_MOST_GROUPS = 16
-_LONGEST_LABEL = 24
-_STYLE: Any = {
-    "font.size": 8.5,
-    "text.color": TEXT,
-    "axes.labelcolor": TEXT,
-    "axes.edgecolor": MUTED,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "grid.color": RULE,
-    "legend.frameon": False,
-    "text.usetex": False,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "navmetrics",
-}
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
-
-
-@dataclass(frozen=True)
-class Chart:
-    """A figure that has yet to be drawn."""
-
-    name: str
-    title: str
-    draw: Callable[[Figure], None]
-    size_in: tuple[float, float] = (3.6, 2.7)
-
-    def render(self, formats: Sequence[str]) -> list[bytes]:
-        """The figure as svg, pdf or png files."""
-        files = [io.BytesIO() for _ in formats]
-        with rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure(figsize=self.size_in, constrained_layout=True)
-            self.draw(figure)
-            for file, kind in zip(files, formats, strict=True):
-                figure.savefig(file, format=kind, dpi=200, metadata=_UNDATED[kind])
-        return [file.getvalue() for file in files]
-
-
-def label(text: str) -> str:
-    """A user's text, cut to fit, in which matplotlib finds no formula and no hidden entry."""
-    text = printable(text)
-    if len(text) > _LONGEST_LABEL:
-        text = f"{text[:8]}…{text[9 - _LONGEST_LABEL :]}"
-    return " " * text.startswith("_") + text.replace("$", r"\$")
-
-
-def line_style(run: int) -> dict[str, Any]:
-    """matplotlib's options for one run's lines."""
-    dashes = run_style(run).dashes
-    return {"color": run_style(run).colour, "linestyle": (0, dashes) if dashes else "-"}
+_MOST_NAMED = 16
+_ROWS_A_CHART = 20
+_MOST_PARTS = 8
+_ROW_SHARE = 0.7
+_T = TypeVar("_T")
 
 
 def charts_of(report: Report) -> Iterator[Chart]:
     """The charts that this report has data for."""
     yield from _study_charts(report)
-    runs = [each for each in enumerate(report.runs) if each[1].episodes][:MOST_RUNS]
-    yield Chart("success_radius", "Success against radius", partial(_radius, runs))
-    yield Chart("failures", "Why episodes failed", partial(_failures, runs))
-    if (found := report.comparison) and len(found.groups) <= _MOST_GROUPS:
-        yield Chart("gap", "The gap in SR and SPL", partial(_gaps, found))
+    runs = [each for each in enumerate(report.runs) if each[1].episodes]
+    yield from _in_parts("success_radius", "Success against radius", _radius, runs, "runs")
+    yield from _in_parts("failures", "Why episodes failed", _failures, runs, "runs")
+    if found := report.comparison:
+        draw = partial(_gaps, found)
+        yield from _in_parts("gap", "The gap in SR and SPL", draw, found.all_groups, "rows")
         for measure in found.measures if len(found.groups) > 1 else ():
             if any(
                 group.a[measure.key].span or group.b[measure.key].span for group in found.groups
             ):
                 title = f"{measure.name} by {' / '.join(found.by)}"
-                yield Chart(_file_name(measure), title, partial(_means, found, measure))
+                draw = partial(_means, found, measure)
+                yield from _in_parts(_file_name(measure), title, draw, found.groups, "rows")
+
+
+def _in_parts(
+    name: str,
+    title: str,
+    draw: Callable[[Sequence[_T], Figure], None],
+    items: Sequence[_T],
+    noun: str,
+) -> Iterator[Chart]:
+    """As many charts as the items need. Each title says which items it holds."""
+    size = _ROWS_A_CHART if noun == "rows" else MOST_RUNS
+    drawn = min(len(items), size * _MOST_PARTS)
+    for part, first in enumerate(range(0, drawn, size), 1):
+        some, which = items[first : first + size], ""
+        if len(items) > size:
+            last = first + len(some)
+            span = f"{first + 1} to {last}" if len(some) > 1 else last
+            which = f" ({noun}: {span} of {len(items):,})"
+            which += ". The rest are in the tables only" * (last == drawn < len(items))
+        yield Chart(name + f"_{part}" * (part > 1), title + which, partial(draw, some))
 
 
 def _study_charts(report: Report) -> Iterator[Chart]:
@@ -111,21 +80,21 @@ def _study_charts(report: Report) -> Iterator[Chart]:
             if measure.key in each.agreement and each.agreement[measure.key].srcc is not None:
                 name = f"srcc_{_file_name(measure)}" + f"_{place}" * (len(comparisons) > 1)
                 title = f"{measure.name}: {each.names[1]} against {each.names[0]}"
+                title += ". Too many points to name" * (len(each.groups) > _MOST_NAMED)
                 yield Chart(name, title, partial(_scatter, each, measure))
-    if isinstance(found, Ranking) and len(found.groups) <= _MOST_GROUPS:
+    if isinstance(found, Ranking):
         for measure in found.measures:
             if any(group.figures[measure.key].span for group in found.groups):
-                yield Chart(_file_name(measure), measure.name, partial(_ranked, found, measure))
+                draw, rows = partial(_ranked, found, measure), range(len(found.groups))
+                yield from _in_parts(_file_name(measure), measure.name, draw, rows, "rows")
     if isinstance(found, Trend):
         for measure in found.measures:
             if any(step.figures[measure.key].span for step in found.steps):
-                draw = partial(_trend, found, [measure], measure.title)
-                yield Chart(
-                    f"trend_{_file_name(measure)}", f"{measure.name} by {found.label}", draw
-                )
-        if found.causes:
-            draw = partial(_trend, found, found.causes[:MOST_RUNS], "Share of episodes")
-            yield Chart("trend_causes", f"Causes by {found.label}", draw)
+                name, title = f"trend_{_file_name(measure)}", f"{measure.name} by {found.label}"
+                yield Chart(name, title, partial(_trend, found, measure.title, [measure]))
+        shares = partial(_trend, found, "Share of episodes")
+        title = f"Causes by {found.label}"
+        yield from _in_parts("trend_causes", title, shares, found.causes, "causes")
 
 
 def _file_name(measure: Measure) -> str:
@@ -152,31 +121,24 @@ def _scatter(found: Comparison, measure: Measure, figure: Figure) -> None:
         )
     ends = min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])
     axes.plot(ends, ends, color=MUTED, linewidth=0.8, linestyle=":")
-    x, y = (f"{label(measure.title)}, {label(name)}" for name in found.names)
+    x, y = (label(f"{measure.title}, {name}", 34) for name in found.names)
     axes.set(xlim=ends, ylim=ends, xlabel=x, ylabel=y)
     agreement = found.agreement[key]
     interval = interval_text(Estimate(None, *(agreement.srcc_interval or ())))
     axes.set_title(f"SRCC {number(agreement.srcc)} {interval}", fontsize="medium")
-    if len(groups) <= _MOST_GROUPS:
-        axes.legend(
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            borderpad=0,
-            handletextpad=0,
-            fontsize="small",
-            labelspacing=0.2,
-        )
+    if len(found.groups) <= _MOST_NAMED:
+        add_legend(figure)
 
 
-def _ranked(found: Ranking, measure: Measure, figure: Figure) -> None:
+def _ranked(found: Ranking, measure: Measure, places: Sequence[int], figure: Figure) -> None:
     axes = figure.subplots()
-    for row, group in enumerate(found.groups):
-        style = {"color": run_style(row).colour, "marker": run_style(row).marker}
-        _intervals(axes, [row], [group.figures[measure.key]], style)
-    _name_rows(axes, [group.named_figures[0][0] for group in found.groups], label(measure.title))
+    for row, place in enumerate(places):
+        style = {"color": run_style(place).colour, "marker": run_style(place).marker}
+        _intervals(axes, [row], [found.groups[place].figures[measure.key]], style)
+    _name_rows(axes, [found.groups[place].named_figures[0][0] for place in places], measure.title)
 
 
-def _trend(found: Trend, measures: Sequence[Measure], unit: str, figure: Figure) -> None:
+def _trend(found: Trend, unit: str, measures: Sequence[Measure], figure: Figure) -> None:
     """A ring marks where a change began. A lone measure has its intervals as a band."""
     axes, names = figure.subplots(), [step.name for step in found.steps]
     for place, measure in enumerate(measures):
@@ -192,11 +154,13 @@ def _trend(found: Trend, measures: Sequence[Measure], unit: str, figure: Figure)
             axes.axvline(step, color=MUTED, linewidth=0.8, linestyle=":")
             axes.plot(step, means[step], "o", markersize=9, mfc="none", mec=TEXT)
     ticks = range(0, len(names), math.ceil(len(names) / 10))
-    axes.set_xticks(ticks, [label(names[tick]) for tick in ticks], rotation=40, ha="right")
+    texts = [label(names[tick], 200) for tick in ticks]
+    axes.set_xticks(ticks, texts, rotation=40, ha="right")
+    figure.set_figheight(2.5 + 0.04 * max(map(len, texts)))
     axes.set(xlabel=label(found.label), ylabel=label(unit))
     axes.grid(axis="y")
     if measures[0] in found.causes:
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=3, borderpad=0, fontsize="small")
+        add_legend(figure)
 
 
 def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
@@ -208,28 +172,35 @@ def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
         axes.step(radii_m, least, where="post", label=label(run.name), **line_style(index))
         if (most > least).any():
             shade: dict[str, Any] = {"color": run_style(index).colour, "alpha": 0.2, "linewidth": 0}
-            axes.fill_between(radii_m, least, most, step="post", label="unknown", **shade)
+            unsure = label(f"{run.name}, if the unknown succeeded")
+            axes.fill_between(radii_m, least, most, step="post", label=unsure, **shade)
     for radius_m in used_m:
         axes.axvline(radius_m, color=MUTED, linewidth=0.8, linestyle=":")
     axes.set(xlabel="Success radius (m)", ylabel="Success rate")
     axes.set(xlim=(0, radii_m[-1]), ylim=(0, 1.03))
     axes.grid(axis="y")
-    axes.legend(loc="best")
+    add_legend(figure)
 
 
 def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
     axes = figure.subplots()
-    counts = [Counter(outcome(e) for e in run.episodes if e.success is False) for _, run in runs]
+    counts = [
+        Counter(str(x) for x, e in zip(run.causes, run.episodes, strict=True) if e.success is False)
+        for _, run in runs
+    ]
     causes = [cause for cause, _ in sum(counts, Counter[str]()).most_common()]
     if not causes:
-        axes.text(0.5, 0.5, "No episode failed", ha="center", color=MUTED)
+        unknown = sum(e.success is None for _, run in runs for e in run.episodes)
+        said = f"No known failure in {', '.join(run.name for _, run in runs)}."
+        said += f" The outcome of {count_of(unknown, 'episode')} is unknown." * bool(unknown)
+        axes.text(0.5, 0.5, label(said), ha="center", va="center", color=MUTED)
         axes.set_axis_off()
         return
     for place, ((index, run), count) in enumerate(zip(runs, counts, strict=True)):
         bars = axes.barh(
             _rows(len(causes), place, len(runs)),
             [100 * count[cause] / len(run.episodes) for cause in causes],
-            height=0.6 / len(runs),
+            height=_ROW_SHARE / len(runs),
             color=run_style(index).colour,
             hatch=run_style(index).hatch,
             edgecolor="white",
@@ -237,26 +208,26 @@ def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
         )
         axes.bar_label(bars, [str(count[cause]) for cause in causes], padding=3, color=MUTED)
     axes.margins(x=0.12)
-    _name_rows(axes, causes, "% of episodes, with their number")
+    _name_rows(axes, causes, "% of episodes, with their number", len(runs))
 
 
-def _gaps(found: Comparison, figure: Figure) -> None:
-    axes, groups = figure.subplots(), found.all_groups
+def _gaps(found: Comparison, groups: Sequence[Group], figure: Figure) -> None:
+    axes = figure.subplots()
     for place, (measure, marker, fill) in enumerate(((SR, "o", TEXT), (SPL, "D", "white"))):
         gaps = [group.gap[measure.key] for group in groups]
         style = {"color": TEXT, "marker": marker, "markerfacecolor": fill, "label": measure.name}
         _intervals(axes, _rows(len(groups), place, 2), gaps, style)
     axes.axvline(0, color=MUTED, linewidth=0.8)
-    a, b = map(label, found.names)
+    a, b = found.names
     _name_rows(axes, [group.name for group in groups], f"{b} minus {a}")
 
 
-def _means(found: Comparison, measure: Measure, figure: Figure) -> None:
+def _means(found: Comparison, measure: Measure, groups: Sequence[Group], figure: Figure) -> None:
     axes = figure.subplots()
     places = 3 if found.overall.true_a or found.overall.true_b else 2
     for side, name in enumerate(found.names):
-        means = [(group.a, group.b)[side][measure.key] for group in found.groups]
-        true = [(group.true_a, group.true_b)[side] for group in found.groups]
+        means = [(group.a, group.b)[side][measure.key] for group in groups]
+        true = [(group.true_a, group.true_b)[side] for group in groups]
         style = {
             "color": run_style(side).colour,
             "marker": run_style(side).marker,
@@ -264,16 +235,16 @@ def _means(found: Comparison, measure: Measure, figure: Figure) -> None:
         }
         if any(true):
             figures = [each[measure.key] for each in true if each]
-            named = {**style, "label": f"{label(name)}, true"}
+            named = {**style, "label": label(f"{name}, true")}
             _intervals(axes, _rows(len(means), 2, 3), figures, named)
-            style |= {"label": f"{label(name)}, believed", "markerfacecolor": "white"}
+            style |= {"label": label(f"{name}, believed"), "markerfacecolor": "white"}
         _intervals(axes, _rows(len(means), side, places), means, style)
-    _name_rows(axes, [group.name for group in found.groups], label(measure.title))
+    _name_rows(axes, [group.name for group in groups], measure.title)
 
 
 def _rows(count: int, place: int, places: int) -> list[float]:
     """Heights for the `place`-th of several marks that share each row."""
-    return [row + 0.6 * ((place + 0.5) / places - 0.5) for row in range(count)]
+    return [row + _ROW_SHARE * ((place + 0.5) / places - 0.5) for row in range(count)]
 
 
 def _intervals(
@@ -287,10 +258,14 @@ def _intervals(
     axes.plot(means, rows, linestyle="none", markersize=4.5, **style)
 
 
-def _name_rows(axes: Any, names: Sequence[str], unit: str) -> None:
-    axes.set_yticks(range(len(names)), [label(name) for name in names], color=TEXT)
+def _name_rows(axes: Any, names: Sequence[str], unit: str, marks: int = 2) -> None:
+    """The figure grows to hold every row, with its name and its marks."""
+    texts, unit = [label(name, 20) for name in names], label(unit, 32)
+    lines = max(marks, *(text.count("\n") + 1 for text in texts))
+    height_in = 0.6 + 0.16 * (lines * len(names) + unit.count("\n"))
+    axes.figure.set_figheight(max(axes.figure.get_figheight(), height_in))
+    axes.set_yticks(range(len(names)), texts, color=TEXT)
     axes.set(xlabel=unit, ylim=(len(names) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=2, borderpad=0, columnspacing=1)
+    add_legend(axes.figure)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +36,7 @@ from navmetrics_ros.core.measures import (
     choose_measures,
 )
 from navmetrics_ros.core.wording import listed, natural_order
-from navmetrics_ros.report.outcomes import cause_of
+from navmetrics_ros.report.outcomes import cause_of, diagnosis, outcome
 from navmetrics_ros.summary.counting import common_radius, counts, restated
 from navmetrics_ros.summary.estimate_text import value_text
 from navmetrics_ros.summary.estimator import Estimate
@@ -46,8 +48,10 @@ MOST_ROUTES = 60
 MOST_RUNS = 6
 """More folders than this are shown as one run."""
 
-_Stored = list[tuple[Path, Episode]]
-"""Episodes, excluded ones too, each with its folder."""
+Place = tuple[Path, int]
+"""An episode's folder, and its number there as every command counts it."""
+_Stored = list[tuple[Place, Episode]]
+"""Episodes, excluded ones too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +59,29 @@ class Run:
     """Episodes that are drawn in one colour: a side, a folder or a label's value."""
 
     name: str
-    found_in: Sequence[Path]
-    """The folder of each episode. An id is unique only within one."""
+    places: Sequence[Place]
     episodes: Sequence[Episode]
     routes: Sequence[int]
-    uncounted: Sequence[Episode]
+    uncounted: _Stored
     figures: Mapping[str, Estimate]
     """By the truth wherever it is known, like `episodes`."""
     averaged: tuple[Sequence[Episode], Floats]
     """The episodes behind the figures, and their weights."""
 
-    @property
+    @cached_property
     def folders(self) -> list[Path]:
         """Each folder once."""
-        return list(dict.fromkeys(self.found_in))
+        return _folders_of(self.places)
+
+    @cached_property
+    def outcomes(self) -> list[str]:
+        """Of each episode."""
+        return list(map(outcome, self.episodes))
+
+    @cached_property
+    def causes(self) -> list[str | None]:
+        """Of each episode."""
+        return list(map(diagnosis, self.episodes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +96,14 @@ class Report:
     measures: Sequence[Measure]
     study: Ranking | Simulators | Trend | None = None
     """The answer about many runs, where there is no comparison of two."""
+
+    @cached_property
+    def folder_names(self) -> dict[Path, str]:
+        """A short name for each folder."""
+        folders = [folder for run in self.runs for folder in run.folders]
+        folders += [folder for run in self.runs for (folder, _), _ in run.uncounted]
+        folders = list(dict.fromkeys(folders))
+        return dict(zip(folders, runs.folder_names(folders), strict=True))
 
     @property
     def document(self) -> Document | None:
@@ -189,8 +210,8 @@ def _simulators(sim: Loaded, real: Loaded, names: tuple[str, str], options: _Opt
     radius = next(iter(found.comparisons.values())).success_radius
     labels = simulator_labels(sim.episodes, real.episodes, options.by)
     groups: dict[str, _Stored] = {name: [] for name in found.comparisons}
-    for folder, episode in _stored(sim, radius):
-        groups[group_name(episode, labels)].append((folder, episode))
+    for place, episode in _stored(sim, radius):
+        groups[group_name(episode, labels)].append((place, episode))
     report = _side_by_side(sim, groups | {names[1]: _stored(real, radius)}, options, apart=True)
     return replace(report, notes=[*sim.notes, *real.notes, *found.notes], study=found)
 
@@ -208,8 +229,8 @@ def _compared(a: Loaded, b: Loaded, names: tuple[str, str], options: _Options) -
         stored = _stored(loaded, study.success_radius)
         episodes, routes = side.truth.episodes, side.routes.tolist()
         averaged = shared.truth.episodes, shared.weights
-        found_in, uncounted = _folders_of(stored), _uncounted(stored)
-        return Run(side.name, found_in, episodes, routes, uncounted, figures, averaged)
+        places, uncounted = _places(stored), _uncounted(stored)
+        return Run(side.name, places, episodes, routes, uncounted, figures, averaged)
 
     both = [
         run(a, study.a, pair.a, found.overall.true_a or found.overall.a),
@@ -230,12 +251,12 @@ def _side_by_side(
     unlike = [] if apart else about_unlike(loaded.episodes, loaded.found_in)
     notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), []
     for name, stored in groups.items():
-        episodes, found_in = [episode for _, episode in stored], _folders_of(stored)
+        episodes, places = [episode for _, episode in stored], _places(stored)
         summary, kept = Summary(episodes), list(filter(counts, episodes))
         figures = {
             m.key: summary.estimate(m) for m in (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY, *measures)
         }
-        if len(pooled := list(dict.fromkeys(found_in))) > 1:
+        if len(pooled := _folders_of(places)) > 1:
             notes.append(f"{name}: The figures pool {listed(runs.folder_names(pooled))}.")
         if figures[NAV2_EFFICIENCY.key].span:
             notes.append(
@@ -244,7 +265,7 @@ def _side_by_side(
             )
         notes += caveats.about_run(name, episodes, figures, summary.remarks)
         numbers, averaged = list(map(routes.number, kept)), (kept, np.ones(len(kept)))
-        shown.append(Run(name, found_in, kept, numbers, _uncounted(stored), figures, averaged))
+        shown.append(Run(name, places, kept, numbers, _uncounted(stored), figures, averaged))
     return Report(shown, routes.names, options.by, None, notes, measures)
 
 
@@ -261,26 +282,28 @@ def _groups(
     runs.counted([episode for _, episode in stored], listed(titles))
     by, names = options.by, dict(zip(map(Path, folders), titles, strict=True))
     if not by and len(names) <= MOST_RUNS and len(set(names.values())) == len(names):
-        return {name: [each for each in stored if each[0] == at] for at, name in names.items()}
+        return {name: [each for each in stored if each[0][0] == at] for at, name in names.items()}
     require_labels([episode for _, episode in stored], by, "these folders")
     groups: dict[str, _Stored] = {}
-    for folder, episode in stored:
+    for place, episode in stored:
         name = group_name(episode, by) or f"{len(names)} folders"
-        groups.setdefault(f"{names[folder]}: {name}" if apart else name, []).append(
-            (folder, episode)
-        )
+        name = f"{names[place[0]]}: {name}" if apart else name
+        groups.setdefault(name, []).append((place, episode))
     return {name: groups[name] for name in sorted(groups, key=natural_order)}
 
 
 def _stored(loaded: Loaded, radius: float) -> _Stored:
-    return [
-        (at, restated(e, radius)) for at, e in zip(loaded.found_in, loaded.episodes, strict=True)
-    ]
+    places = zip(loaded.found_in, loaded.numbers, strict=True)
+    return [(at, restated(e, radius)) for at, e in zip(places, loaded.episodes, strict=True)]
 
 
-def _folders_of(stored: _Stored) -> list[Path]:
-    return [folder for folder, episode in stored if counts(episode)]
+def _places(stored: _Stored) -> list[Place]:
+    return [place for place, episode in stored if counts(episode)]
 
 
-def _uncounted(stored: _Stored) -> list[Episode]:
-    return [episode for _, episode in stored if not counts(episode)]
+def _folders_of(places: Sequence[Place]) -> list[Path]:
+    return list(dict.fromkeys(folder for folder, _ in groupby(folder for folder, _ in places)))
+
+
+def _uncounted(stored: _Stored) -> _Stored:
+    return [each for each in stored if not counts(each[1])]

@@ -1,152 +1,184 @@
-"""The geometry that a report draws: drives, grouped by map and by route."""
+"""The geometry that a report draws: each episode's lines and marks, and where trouble began."""
 
 from __future__ import annotations
 
-import logging
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmetrics_ros.analysis.selection import group_name
 from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.causes import first_fault
 from navmetrics_ros.core.episode import Episode, Paths
-from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.maps.drawing import known_extent
-from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.report.content import MOST_ROUTES, Report
-from navmetrics_ros.results.reading import load_paths, load_stored_map
+from navmetrics_ros.report.content import Report
+from navmetrics_ros.report.grounds import Grounds
+from navmetrics_ros.report.listing import Listing
+from navmetrics_ros.report.timeline import Timeline, timeline_of
+from navmetrics_ros.results.reading import load_paths
+from navmetrics_ros.summary.trouble import place_of_cause
 
-_LOG = logging.getLogger(__name__)
-MOST_EPISODES = 2000
-MOST_MAPS = 12
-_MOST_POINTS = 200
+PLACELESS = ("canceled", "preempted")
+"""Causes that say nothing about where the robot was."""
 _FINEST_STEP_M = 0.04
+_POINTS_IN_ALL = 120_000
+_MOST_POINTS = 400
 
 Extent = tuple[float, float, float, float]
 """Least x, greatest x, least y and greatest y."""
+
+
+class Spot(NamedTuple):
+    """A place on one of the grounds."""
+
+    ground: int
+    x: float
+    y: float
 
 
 @dataclass(frozen=True, eq=False)
 class Drive:
     """One episode as it is drawn."""
 
-    number: int
+    row: int
     run: int
-    group: str
-    route: str
     episode: Episode
-    tracks: Sequence[Floats]
-    """The driven path, cut where the robot jumped."""
-    reference: Floats
+    lines: Sequence[tuple[str, int, Floats]]
+    """Kind, ground and points. The driven path is cut at each jump and each change of floor."""
+    marks: Sequence[tuple[str, Spot]]
+    event_spots: Sequence[Spot | None]
+    timeline: Timeline | None
 
     @cached_property
-    def collisions(self) -> list[tuple[float, float]]:
-        """The places of those that have one."""
-        events = self.episode.collision_events
-        return [(each["x"], each["y"]) for each in events if each.get("x") is not None]
-
-    @property
-    def believed_end(self) -> list[Floats]:
-        """The line from the measured end to where the robot believed it was, if both are known."""
-        ends = self.episode.final, self.episode.final_estimated
-        return [np.array([end[:2] for end in ends if end], dtype=float)] if all(ends) else []
-
-    @cached_property
-    def points(self) -> Floats:
-        """Everything that a picture of it must hold. There may be nothing."""
-        poses = (self.episode.start, self.episode.goal, self.episode.final)
-        marks = np.reshape([pose[:2] for pose in poses if pose] + self.collisions, (-1, 2))
-        return np.concatenate([marks, self.reference, *self.tracks, *self.believed_end])
-
-
-@dataclass(frozen=True, eq=False)
-class MapDrives:
-    """The drives on one map, or those that have none."""
-
-    grid: Grid | None
-    drives: Sequence[Drive]
+    def grounds(self) -> list[int]:
+        """Those that it has something on."""
+        return sorted({line[1] for line in self.lines} | {spot.ground for _, spot in self.marks})
 
     @cached_property
     def extent(self) -> Extent:
-        """The known part of the map, and any drive that leaves it."""
-        points = [drive.points for drive in self.drives]
-        if self.grid is None:
-            return frame_of(self.drives)
-        left, right, bottom, top = known_extent(self.grid, margin_m=0.2)
-        corners = np.concatenate([np.array([[left, bottom], [right, top]]), *points])
-        (left, bottom), (right, top) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        """Of everything that a picture of it must hold. It must have a ground."""
+        spots = np.reshape([spot[1:] for _, spot in self.marks], (-1, 2))
+        points = np.concatenate([spots, *(line[2] for line in self.lines)])
+        (left, bottom), (right, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
         return left, right, bottom, top
 
 
-def load_drives(report: Report) -> list[Drive]:
-    """Every episode, or an even sample of each run when there are over `MOST_EPISODES`."""
-    stride = math.ceil(sum(len(run.episodes) for run in report.runs) / MOST_EPISODES)
-    read, drives = cache(load_paths), list[Drive]()
-    for index, run in enumerate(report.runs):
-        rows = list(zip(run.found_in, run.episodes, run.routes, strict=True))
-        for folder, episode, route in rows[::stride]:
-            found = read(folder).get(episode.episode_id)
-            geometry = (_tracks(found), found.reference) if found else ([], np.empty((0, 2)))
-            names = group_name(episode, report.by), report.route_names[route]
-            drives.append(Drive(len(drives) + 1, index, *names, episode, *geometry))
-    return drives
+class Drawing:
+    """A report's listed episodes as drives, on their grounds."""
+
+    def __init__(self, report: Report) -> None:
+        self.listing = Listing(report)
+        self.grounds = Grounds(self.listing)
+        self._read = cache(load_paths)
+        self.drives = list(map(self._drive, self.listing.listed))
+
+    def on_ground(self, ground: int) -> list[Drive]:
+        """The drives that have something on it."""
+        return [drive for drive in self.drives if ground in drive.grounds]
+
+    def extent_of(self, ground: int, spots: Iterable[Spot] = ()) -> Extent | None:
+        """The known part of its map, and whatever leaves that. None if nothing is on it."""
+        extents = [drive.extent for drive in self.on_ground(ground)]
+        extents += [(x, x, y, y) for on, x, y in spots if on == ground]
+        if extents and (grid := self.grounds.all[ground].grid):
+            return _around([*extents, known_extent(grid, margin_m=0.0)], 0.2)
+        return _around(extents, 1.0) if extents else None
+
+    def trouble(self) -> Iterator[tuple[int, Spot]]:
+        """Where the cause showed, as `navmetrics explain` finds it, for unlisted rows too."""
+        for row, cause in enumerate(self.listing.causes):
+            if cause and cause not in PLACELESS:
+                episode = self.listing.episodes[row]
+                hits = episode.collision_events if cause == "collision" else ()
+                if event := first_fault(episode) or next(iter(hits), None):
+                    if spot := self._event_spot(row, event):
+                        yield row, spot
+                elif place := place_of_cause(episode):
+                    yield row, Spot(self.grounds.at(episode.map_id, episode.final_height_m), *place)
+
+    def _paths(self, row: int) -> Paths | None:
+        return self._read(self.listing.places[row][0]).get(self.listing.episodes[row].episode_id)
+
+    def _drive(self, row: int) -> Drive:
+        episode, paths = self.listing.episodes[row], self._paths(row)
+        marks = list(self._ends(episode))
+        hits = (self._event_spot(row, event) for event in episode.collision_events)
+        marks += [("collision", spot) for spot in hits if spot]
+        lines = list(self._tracks(episode, paths)) if paths else []
+        grounds = {line[1] for line in lines} | {spot.ground for _, spot in marks}
+        # The shortest path has no heights, so it cannot be shared out among floors.
+        if paths and len(paths.reference) and len(grounds) < 2:
+            ground = min(grounds, default=self.grounds.at(episode.map_id, None))
+            lines.insert(0, ("reference", ground, paths.reference))
+        if ends := [spot for kind, spot in marks if kind in ("measured", "believed")]:
+            lines.append(("error", ends[0].ground, np.array([spot[1:] for spot in ends])))
+        events = [self._event_spot(row, event) for event in episode.events]
+        timeline = timeline_of(episode, paths) if paths else None
+        return Drive(row, int(self.listing.runs[row]), episode, lines, marks, events, timeline)
+
+    def _ends(self, episode: Episode) -> Iterator[tuple[str, Spot]]:
+        final, believed, end_m = episode.final, episode.final_estimated, episode.final_height_m
+        for kind, pose, height_m in (
+            ("goal", episode.goal, episode.goal_height_m),
+            ("start", episode.start, episode.start_height_m),
+            ("believed", final and believed, end_m),
+            ("failed", final if episode.success is False else None, end_m),
+            ("measured", believed and final, end_m),
+        ):
+            if pose:
+                yield kind, Spot(self.grounds.at(episode.map_id, height_m), *pose[:2])
+
+    def _event_spot(self, row: int, event: Mapping[str, Any]) -> Spot | None:
+        if event.get("x") is None or event.get("y") is None:
+            return None
+        episode = self.listing.episodes[row]
+        height_m, time_s = episode.start_height_m, seconds_into(episode, event)
+        paths = self._paths(row) if self.grounds.has_floors(episode.map_id) else None
+        if paths and paths.heights_m is not None and time_s is not None:
+            height_m = float(np.interp(time_s, paths.driven[:, 0], paths.heights_m))
+        return Spot(self.grounds.at(episode.map_id, height_m), event["x"], event["y"])
+
+    def _tracks(self, episode: Episode, paths: Paths) -> Iterator[tuple[str, int, Floats]]:
+        """Evenly spaced points of each stretch that was driven."""
+        points, heights_m = paths.driven[:, 1:], paths.heights_m
+        if heights_m is None:
+            heights_m = np.full(len(points), episode.start_height_m or 0.0)
+        grounds = self.grounds.under(episode.map_id, heights_m)
+        cuts = sorted({0, *paths.breaks, *(np.flatnonzero(np.diff(grounds)) + 1).tolist()})
+        most = min(_MOST_POINTS, _POINTS_IN_ALL // len(self.listing.listed))
+        for first, end in zip(cuts, [*cuts[1:], len(points)], strict=True):
+            stretch = points[first : end + (end not in paths.breaks)]
+            if len(stretch) > 1:
+                along_m = np.cumsum(np.hypot(*(stretch[1:] - stretch[:-1]).T))
+                steps = along_m // max(_FINEST_STEP_M, along_m[-1] / most)
+                kept = np.concatenate([[True], steps[1:] != steps[:-1], [True]])
+                yield "driven", int(grounds[first]), stretch[kept]
 
 
-def group_by_map(report: Report, drives: Iterable[Drive]) -> list[MapDrives]:
-    """The most used maps, then the drives whose map is missing or past `MOST_MAPS`."""
-    by_map: dict[str | None, list[Drive]] = defaultdict(list)
-    for drive in drives:
-        if len(drive.points):
-            by_map[drive.episode.map_id].append(drive)
-    maps, rest = list[MapDrives](), list[Drive]()
-    for map_id, members in sorted(by_map.items(), key=lambda item: -len(item[1])):
-        wanted = map_id and len(maps) < MOST_MAPS
-        if grid := _stored_map(report, str(map_id)) if wanted else None:
-            maps.append(MapDrives(grid, members))
-        else:
-            rest += members
-    return [*maps, MapDrives(None, rest)] if rest else maps
-
-
-def shared_routes(report: Report, maps: Iterable[MapDrives]) -> dict[str, list[Drive]]:
-    """The drives of each route that was driven more than once, worst disagreement first."""
-    worst = report.comparison.disagreements if report.comparison else ()
-    routes: dict[str, list[Drive]] = {each.route: [] for each in worst}
-    for drive in sorted((d for on_map in maps for d in on_map.drives), key=lambda d: d.number):
-        routes.setdefault(drive.route, []).append(drive)
-    return dict([item for item in routes.items() if len(item[1]) > 1][:MOST_ROUTES])
+def seconds_into(episode: Episode, event: Mapping[str, Any], key: str = "time") -> float | None:
+    """When an event happened, from the episode's start."""
+    time_s, start_s = event.get(key), episode.start_time
+    return None if time_s is None or start_s is None else max(0.0, float(time_s) - start_s)
 
 
 def frame_of(drives: Iterable[Drive]) -> Extent:
     """A 4:3 view of some drives, with room around them."""
-    points = np.concatenate([drive.points for drive in drives])
-    low, high = points.min(axis=0), points.max(axis=0)
-    (x, y), (width, height) = ((low + high) / 2).tolist(), (1.1 * (high - low) + 1.5).tolist()
-    half = max(width, height * 4 / 3) / 2
+    left, right, bottom, top = _around([drive.extent for drive in drives], 0.75)
+    x, y, half = (
+        (left + right) / 2,
+        (bottom + top) / 2,
+        max(right - left, (top - bottom) / 0.75) / 2,
+    )
     return x - half, x + half, y - 0.75 * half, y + 0.75 * half
 
 
-def _stored_map(report: Report, map_id: str) -> Grid | None:
-    for folder in dict.fromkeys(folder for run in report.runs for folder in run.folders):
-        try:
-            if grid := load_stored_map(folder, map_id):
-                return grid
-        except NavmetricsError as error:
-            _LOG.warning("A map of %s is not drawn. %s", folder, error)
-    return None
-
-
-def _tracks(paths: Paths) -> list[Floats]:
-    """Evenly spaced points of each stretch that was driven."""
-    tracks = []
-    for stretch in np.split(paths.driven[:, 1:], paths.breaks):
-        if len(stretch) > 1:
-            along_m = np.cumsum(np.hypot(*np.diff(stretch, axis=0, prepend=stretch[:1]).T))
-            step_m = max(_FINEST_STEP_M, along_m[-1] / _MOST_POINTS)
-            kept = np.unique(along_m // step_m, return_index=True)[1]
-            tracks.append(stretch[np.union1d(kept, [len(stretch) - 1])])
-    return tracks
+def _around(extents: Sequence[Extent], margin_m: float) -> Extent:
+    lefts, rights, bottoms, tops = zip(*extents, strict=True)
+    return (
+        min(lefts) - margin_m,
+        max(rights) + margin_m,
+        min(bottoms) - margin_m,
+        max(tops) + margin_m,
+    )

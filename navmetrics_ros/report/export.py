@@ -3,110 +3,101 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from navmetrics_ros.analysis.saving import save
+from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.maps.drawing import draw_map
-from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.report.charts import Chart, charts_of, label, line_style
-from navmetrics_ros.report.content import MOST_RUNS, Report
-from navmetrics_ros.report.drives import (
-    Drive,
-    Extent,
-    MapDrives,
-    frame_of,
-    group_by_map,
-    load_drives,
-    shared_routes,
-)
-from navmetrics_ros.report.style import BELIEF, GOAL, REFERENCE, TEXT
+from navmetrics_ros.report.charts import charts_of
+from navmetrics_ros.report.drives import Drawing, Drive, Extent, frame_of
+from navmetrics_ros.report.figures import Chart, add_legend, label, line_style
+from navmetrics_ros.report.style import BELIEF, GOAL, REFERENCE, TEXT, overlay_width
 
 FORMATS = ("pdf", "svg", "png")
 _ROUTES = 6
+_MARKS = (
+    ("start", "start", "o", TEXT, TEXT),
+    ("goal", "goal", "*", GOAL, TEXT),
+    ("believed", "believed end", "D", "white", BELIEF),
+    ("failed", "failed here", "o", "white", TEXT),
+    ("measured", "measured end", ".", BELIEF, BELIEF),
+    ("collision", "collision", "X", TEXT, TEXT),
+)
 
 
-def export_figures(report: Report, folder: str | Path) -> list[Path]:
+def export_figures(drawing: Drawing, folder: str | Path) -> list[Path]:
     """Save every figure in every format, and return the files."""
     files = []
-    for chart in (*charts_of(report), *_maps(report)):
+    for chart in (*charts_of(drawing.listing.report), *_maps(drawing)):
         for kind, content in zip(FORMATS, chart.render(FORMATS), strict=True):
             files.append(Path(folder, f"{chart.name}.{kind}"))
             save(files[-1], content)
     return files
 
 
-def _maps(report: Report) -> Iterator[Chart]:
-    maps = group_by_map(report, load_drives(report))
-    for number, on_map in enumerate(maps, start=1):
-        name = "trajectories" if len(maps) == 1 else f"trajectories_{number}"
-        yield Chart(name, "Trajectories", partial(_overview, report, on_map), (7.2, 5.4))
-    if routes := dict(list(shared_routes(report, maps).items())[:_ROUTES]):
-        size_in = 7.2, 0.5 + 2.1 * math.ceil(len(routes) / 3)
-        yield Chart("routes", "Routes", partial(_routes, report, maps, routes), size_in)
+def _maps(drawing: Drawing) -> Iterator[Chart]:
+    used = [(at, x) for at in range(len(drawing.grounds.all)) if (x := drawing.extent_of(at))]
+    for number, (ground, extent) in enumerate(used, start=1):
+        name = "trajectories" if len(used) == 1 else f"trajectories_{number}"
+        yield Chart(name, "Trajectories", partial(_overview, drawing, ground, extent), (7.2, 5.4))
+    routes: dict[int, list[Drive]] = {route: [] for route in drawing.listing.shown_routes}
+    for drive in drawing.drives:
+        if drive.grounds and (route := int(drawing.listing.routes[drive.row])) in routes:
+            routes[route].append(drive)
+    if routes := dict([item for item in routes.items() if item[1]][:_ROUTES]):
+        size_in = 7.2, 2.2 * math.ceil(len(routes) / 3)
+        yield Chart("routes", "Routes", partial(_routes, drawing, routes), size_in)
 
 
-def _overview(report: Report, on_map: MapDrives, figure: Figure) -> None:
-    axes = figure.subplots()
-    _draw(axes, report, on_map.grid, on_map.drives, on_map.extent)
+def _overview(drawing: Drawing, ground: int, extent: Extent, figure: Figure) -> None:
+    axes, listed, total = figure.subplots(), len(drawing.drives), len(drawing.listing.episodes)
+    _draw(axes, drawing, ground, drawing.on_ground(ground), extent)
+    part = f"the {listed:,} worst of {total:,} episodes" * (listed < total)
+    axes.set_title(", ".join(filter(None, [drawing.grounds.all[ground].name, part])))
     axes.set(xlabel="x (m)", ylabel="y (m)")
-    _legend(figure)
+    add_legend(figure)
 
 
-def _routes(
-    report: Report, maps: Sequence[MapDrives], routes: Mapping[str, Sequence[Drive]], figure: Figure
-) -> None:
-    grids = {drive: on_map.grid for on_map in maps for drive in on_map.drives}
-    for place, (name, drives) in enumerate(routes.items(), start=1):
-        axes = figure.add_subplot(math.ceil(len(routes) / 3), 3, place)
-        _draw(axes, report, grids[drives[0]], drives, frame_of(drives))
-        axes.set_title(label(name), fontsize="medium")
-    _legend(figure)
+def _routes(drawing: Drawing, routes: Mapping[int, Sequence[Drive]], figure: Figure) -> None:
+    for place, (route, drives) in enumerate(routes.items(), start=1):
+        axes, ground = (
+            figure.add_subplot(math.ceil(len(routes) / 3), 3, place),
+            drives[0].grounds[0],
+        )
+        _draw(axes, drawing, ground, drives, frame_of(drives))
+        names = drawing.listing.report.route_names[route], drawing.grounds.all[ground].name
+        axes.set_title("\n".join(label(name, 32) for name in names if name), fontsize="medium")
+    add_legend(figure)
 
 
 def _draw(
-    axes: Any, report: Report, grid: Grid | None, drives: Sequence[Drive], extent: Extent
+    axes: Any, drawing: Drawing, ground: int, drives: Sequence[Drive], extent: Extent
 ) -> None:
-    if grid:
+    def lines(kind: str, of: Iterable[Drive], **style: Any) -> None:
+        # As one line, the drives of a run do not add up to hide those under them.
+        gap: Floats = np.full((1, 2), np.nan)
+        found = [x for drive in of for k, on, x in drive.lines if (k, on) == (kind, ground)]
+        if found:
+            axes.plot(*np.concatenate([part for x in found for part in (x, gap)]).T, **style)
+
+    if grid := drawing.grounds.all[ground].grid:
         draw_map(axes, grid)
-    references = [drive.reference for drive in drives if len(drive.reference)]
-    style = {"color": REFERENCE, "linestyle": ":", "linewidth": 0.8, "label": "shortest path"}
-    axes.add_collection(LineCollection(references, **style))  # type: ignore[arg-type]
-    for run in sorted({drive.run for drive in drives}):
-        tracks = [track for drive in drives if drive.run == run for track in drive.tracks]
-        name = label(report.runs[run].name) if run < MOST_RUNS else None
-        axes.add_collection(LineCollection(tracks, linewidth=0.9, label=name, **line_style(run)))
-    errors = [line for drive in drives for line in drive.believed_end]
-    if errors:
-        axes.add_collection(LineCollection(errors, color=BELIEF, linewidth=0.7))
-        for row, name, marker in ((0, "measured end", "."), (1, "believed end", "D")):
-            x, y = np.array([line[row] for line in errors]).T
-            style = {"mfc": "white" if row else BELIEF, "mec": BELIEF, "zorder": 3 - row}
-            axes.plot(x, y, marker, markersize=3, label=name, **style)
-    episodes = [drive.episode for drive in drives]
-    marks = (
-        ("start", "o", TEXT, [e.start for e in episodes]),
-        ("goal", "*", GOAL, [e.goal for e in episodes]),
-        ("failed here", "o", "white", [e.final for e in episodes if e.success is False]),
-        ("collision", "X", TEXT, [place for drive in drives for place in drive.collisions]),
-    )
-    for name, marker, fill, places in marks:
-        x, y = np.reshape([place[:2] for place in places if place], (-1, 2)).T
-        axes.plot(x, y, marker, markersize=4.5, mfc=fill, mec=TEXT, mew=0.5, label=name)
+    lines("reference", drives, color=REFERENCE, linestyle=":", linewidth=0.8, label="shortest path")
+    runs = sorted({drive.run for drive in drives})
+    for place, run in enumerate(runs):
+        name, width = drawing.listing.report.runs[run].name, overlay_width(place, len(runs))
+        style = {"linewidth": 0.9 * width, "alpha": 0.85 / math.sqrt(width), **line_style(run)}
+        lines("driven", (drive for drive in drives if drive.run == run), label=label(name), **style)
+    lines("error", drives, color=BELIEF, linewidth=0.7)
+    for kind, name, marker, fill, edge in _MARKS:
+        spots = [x[1:] for d in drives for k, x in d.marks if (k, x.ground) == (kind, ground)]
+        if spots:
+            style = {"markersize": 4.5, "mfc": fill, "mec": edge, "mew": 0.5}
+            axes.plot(*np.transpose(spots), marker, label=name, **style)
     axes.set(xlim=extent[:2], ylim=extent[2:], aspect="equal")
-
-
-def _legend(figure: Any) -> None:
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        handles, names = axes.get_legend_handles_labels()
-        entries.update(zip(names, handles, strict=True))
-    # An empty title makes room, since older layouts do not see a figure's legend.
-    figure.suptitle("\n".join(" " * math.ceil(len(entries) / 4)))
-    figure.legend(list(entries.values()), list(entries), loc="upper center", ncol=4)

@@ -9,19 +9,33 @@ from dataclasses import replace
 import numpy as np
 
 from navmetrics_ros.analysis.selection import value_of
+from navmetrics_ros.core import causes
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.metrics import success
 from navmetrics_ros.summary.misses import NEAR_MISS_M, Miss, miss_of
 
-SUCCESS = "success"
+SUCCESS, UNKNOWN = "success", "unknown"
+OUTCOMES = {
+    SUCCESS: "The robot ended within the success radius, whatever Nav2 said",
+    UNKNOWN: "Where the robot ended is not known. This is neither a success nor a failure",
+    "near miss": f"The robot stopped by itself outside the radius, within {NEAR_MISS_M} m",
+    "stopped short": f"The robot stopped by itself over {NEAR_MISS_M} m from the goal",
+    "mislocalised": "Nav2 called the goal reached, and the robot wrongly believed itself inside",
+    "aborted": "The navigator gave up, as when planning or its recoveries failed",
+    "canceled": "A person or a program withdrew the goal",
+    "preempted": "A new goal replaced this one. Nav2 reports that as aborted",
+    "timed out": "The time limit ran out",
+    "interrupted": "The episode was cut short, as by a reset or the end of the recording",
+}
+"""Each with its meaning. All but the first two are failures."""
 
 
 def outcome(episode: Episode) -> str:
-    """The cause of a failure in a few words, else success or unknown."""
+    """How a failure ended, else success or unknown."""
     if episode.success is not False:
-        return SUCCESS if episode.success else "unknown"
-    if episode.timed_out:
+        return SUCCESS if episode.success else UNKNOWN
+    if episode.timed_out or episode.end_reason == "timeout":
         return "timed out"
     if episode.end_reason not in ("succeeded", "stopped"):
         return episode.end_reason
@@ -29,6 +43,11 @@ def outcome(episode: Episode) -> str:
         return "mislocalised"
     near = episode.ne_m is not None and episode.ne_m <= NEAR_MISS_M
     return "near miss" if near else "stopped short"
+
+
+def diagnosis(episode: Episode) -> str | None:
+    """The cause on record. An earlier release stored none, so its scores must tell."""
+    return episode.cause or causes.cause_of(episode)
 
 
 def cause_of(episode: Episode) -> str | None:
@@ -41,16 +60,23 @@ def cause_of(episode: Episode) -> str | None:
 def success_rates(
     episodes: Sequence[Episode], weights: Floats, radii_m: Floats
 ) -> tuple[Floats, Floats]:
-    """The least and the most that SR would be at each radius."""
+    """The least and the most that SR would be at each radius. The radii ascend."""
     needed_m = np.array([_radii_needed_m(episode) for episode in episodes])
-    rates = np.array([np.average(needed_m < m, axis=0, weights=weights) for m in radii_m])
-    return rates[:, 0], rates[:, 1]
+    least, most = (
+        np.bincount(first, weights, len(radii_m) + 1).cumsum()[:-1] / weights.sum()
+        for first in np.searchsorted(radii_m, needed_m.T, side="right")
+    )
+    return least, most
 
 
 def _radii_needed_m(episode: Episode) -> tuple[float, float]:
     """The radii above which the episode surely succeeds, and above which it may."""
     straight_m = -math.inf if episode.ne_m is None else episode.ne_m
-    at_any_radius = success(replace(episode, success_radius=math.inf))
+    # With NE known, only a flag or a preset can stand in the way. Copying a record is slow.
+    is_plain = episode.ne_m is not None and not episode.flags and episode.preset == "none"
+    at_any_radius = (
+        is_plain or episode.success or success(replace(episode, success_radius=math.inf))
+    )
     if not at_any_radius:
         return math.inf, straight_m if at_any_radius is None else math.inf
     needed_m = max(straight_m, 0.0 if episode.preset == "none" else episode.ne_geodesic_m or 0.0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,14 +15,16 @@ from navmetrics_ros.analysis.formats import tables
 from navmetrics_ros.analysis.ranking import Ranking
 from navmetrics_ros.analysis.trend import Trend
 from navmetrics_ros.core import wording
+from navmetrics_ros.core.causes import CAUSES
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.measures import SR
 from navmetrics_ros.core.settings import DEFAULTS, SPECS
-from navmetrics_ros.report import style, svg
+from navmetrics_ros.report import style
 from navmetrics_ros.report.charts import charts_of
-from navmetrics_ros.report.content import Report
-from navmetrics_ros.report.drives import frame_of, group_by_map, load_drives, shared_routes
-from navmetrics_ros.report.outcomes import outcome
+from navmetrics_ros.report.content import MOST_RUNS, Report
+from navmetrics_ros.report.drives import Drawing
+from navmetrics_ros.report.outcomes import OUTCOMES, outcome
+from navmetrics_ros.report.page_data import data_url, page_data
 from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.summary.estimate_text import value_text
 
@@ -30,10 +32,9 @@ _ASSETS = Path(__file__).parent / "assets"
 _WORST_ROUTES = 5
 
 
-def render_page(report: Report) -> str:
+def render_page(drawing: Drawing) -> str:
     """The whole page."""
-    drives = load_drives(report)
-    maps = group_by_map(report, drives)
+    listing, report = drawing.listing, drawing.listing.report
     templates = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -41,28 +42,25 @@ def render_page(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.globals.update(
-        svg=svg,
-        style=style,
-        wording=wording,
-        outcome=outcome,
-        frame_of=frame_of,
-        measures=report.measures,
+        style=style, wording=wording, outcome=outcome, measures=report.measures
     )
     return templates.get_template("page.html").render(
         report=report,
+        listing=listing,
         version=__version__,
-        total=sum(len(run.episodes) for run in report.runs),
-        drives=drives,
-        believed_ends=any(drive.believed_end for drive in drives),
-        maps=maps,
-        map_of={drive: index for index, on_map in enumerate(maps) for drive in on_map.drives},
-        routes=shared_routes(report, maps),
+        total=len(listing.episodes),
+        data=page_data(drawing),
+        maps_left_out=drawing.grounds.left_out,
         charts=[
-            (chart.title, svg.data_url(chart.render(["svg"])[0], "svg+xml"))
+            (chart.name, chart.title, data_url(chart.render(["svg"])[0], "svg+xml"))
             for chart in charts_of(report)
         ],
         headline=_headline(report),
+        outcomes=_tally([run.outcomes for run in report.runs], OUTCOMES),
+        causes=_tally([filter(None, run.causes) for run in report.runs], CAUSES),
+        runs_a_table=MOST_RUNS,
         flags=_flags(report),
         settings=_settings(report),
         **_answer(report),
@@ -127,15 +125,21 @@ def _headline(report: Report) -> str:
     return f"The success rate is {wording.listed(rates)}."
 
 
-def _flags(report: Report) -> list[tuple[str, str, list[int]]]:
-    """Each flag that occurs, its meaning, and its count in each run."""
-    counts = [Counter(flag for e in run.episodes for flag in e.flags) for run in report.runs]
-    meanings = {flag.name: flag.value for flag in Flag}
-    names = sorted({name for count in counts for name in count})
+def _tally(
+    runs: Iterable[Iterable[str]], meanings: Mapping[str, str]
+) -> list[tuple[str, str, list[int]]]:
+    """Each name that occurs, the commonest first, with its meaning and its count in each run."""
+    counts = list(map(Counter[str], runs))
+    names = (name for name, _ in sum(counts, Counter[str]()).most_common())
     return [(name, meanings.get(name, ""), [count[name] for count in counts]) for name in names]
 
 
-def _settings(report: Report) -> list[tuple[str, list[str]]]:
+def _flags(report: Report) -> list[tuple[str, str, list[int]]]:
+    flags = [(flag for episode in run.episodes for flag in episode.flags) for run in report.runs]
+    return _tally(flags, {flag.name: flag.value for flag in Flag})
+
+
+def _settings(report: Report) -> list[tuple[str, str, list[str]]]:
     """The settings that define the metrics or are not at their default, with each run's values."""
     read = cache(load_settings)
     layers = [[layer for folder in run.folders for layer in read(folder)] for run in report.runs]
@@ -145,7 +149,7 @@ def _settings(report: Report) -> list[tuple[str, list[str]]]:
         used = {value for run in values for value in run}
         defines = name in SPECS and SPECS[name].defines_metrics
         if used and (defines or used != {_text(getattr(DEFAULTS, name, ""))}):
-            rows.append((name, ["; ".join(run) for run in values]))
+            rows.append((name, "", ["; ".join(run) for run in values]))
     return rows
 
 

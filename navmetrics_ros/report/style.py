@@ -24,6 +24,11 @@ class RunStyle:
     hatch: str
 
 
+def overlay_width(place: int, places: int) -> float:
+    """Relative to a lone line. Each run is narrower than the one under it, so all stay in view."""
+    return 1 + 2 * (places - 1 - place) / max(places - 1, 1)
+
+
 def run_style(run: int) -> RunStyle:
     """The style of the run with this index."""
     return RunStyle(

@@ -1,116 +1,29 @@
-import shutil
+import logging
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
-from navmetrics_ros import Paths, load_map
+from navmetrics_ros import Paths
+from navmetrics_ros.report import listing
+from navmetrics_ros.report.charts import charts_of
 from navmetrics_ros.report.content import gather
-from navmetrics_ros.report.drives import group_by_map, load_drives
-from navmetrics_ros.report.outcomes import outcome, success_rates
+from navmetrics_ros.report.drives import Drawing
+from navmetrics_ros.report.figures import Chart, label
+from navmetrics_ros.report.outcomes import success_rates
+from navmetrics_ros.report.timeline import timeline_of
 from navmetrics_ros.scoring.scorer import Scored
-from support.cli import navmetrics, refusal
-from support.data import OFFICE
-from support.studies import AWKWARD, labelled, on_route, write_folder, write_office_study
-
-PLANNERS = (*AWKWARD, "$\\bad{$")
-
-
-def report(out, *arguments):
-    result = navmetrics("report", *arguments, "--out", out)
-    assert result.exit_code == 0, result.output
-    return out.read_text(encoding="utf-8")
-
-
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    root = tmp_path_factory.mktemp("study")
-    sim, real = write_office_study(root, planners=PLANNERS, routes=3, trials=2)
-    report(root / "report.html", "--sim", *sim, "--real", *real, "--by", "planner")
-    return root / "report.html"
-
-
-@pytest.fixture(scope="module")
-def ragged(tmp_path_factory):
-    """Two maps, a jump, an episode with no map, one with nothing at all, and an exclusion."""
-    office = load_map(OFFICE)
-    driven = np.array([[0, 1, 1], [1, 2, 1], [2, 6, 6], [3, 7, 6]], dtype=float)
-    paths = Paths(driven, np.empty((0, 2)), np.empty((0, 2)), breaks=(2,))
-    hit = {"time": 1.0, "x": None, "y": None, "sensor": "bumper"}
-    drives = [
-        Scored(on_route(route, map_id=grid and grid.id, collision_events=(hit,)), paths, grid)
-        for route, grid in enumerate((office, replace(office, origin=(5.0, 5.0, 0.0)), None))
-    ]
-    others = [on_route(8, ne_m=None), on_route(9, excluded="<i>wet floor</i>")]
-    return write_folder(tmp_path_factory.mktemp("ragged") / "run", drives + others)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on the PATH")
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must log nothing, and ask for nothing but its own file."""
-    page, faults, requests = browser.new_page(), [], []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
-    assert [url[:5] for url in requests if not url.startswith("data:")] == ["file:"]
-
-
-@pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_fits_and_opens_on_the_answer(page, study, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    page.goto(study.as_uri())
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.locator(".card .gap").first.bounding_box()["y"] < 700
-    assert set(page.locator("th.group").all_text_contents()) == {*PLANNERS, "all"}
-    assert page.evaluate("document.scripts.length") == 1
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-
-
-def test_episodes_sort_filter_and_open(page, study):
-    page.goto(study.as_uri())
-    for descending in (False, True):
-        page.click("#episode-table th:has-text('NE (m)')")
-        shown = page.locator("#episode-table td:nth-child(6)").all_text_contents()
-        assert list(map(float, shown)) == sorted(map(float, shown), reverse=descending)
-    assert len(shown) == 84
-
-    page.click("#episode-table tbody tr .open")
-    assert shown[0] in page.inner_text("dialog .facts")
-    boxes = page.eval_on_selector_all("dialog use", "all => all.map(use => use.getBBox().width)")
-    assert len(boxes) == 3 and all(boxes)
-    page.keyboard.press("Escape")
-    assert not page.is_visible("dialog")
-
-    page.select_option("#group", "<script>")
-    assert page.locator("#trajectories .lines:not([hidden])").count() == 12
-
-
-def test_an_episode_without_a_position_opens_too(page, ragged, tmp_path):
-    report(tmp_path / "report.html", ragged)
-    page.goto((tmp_path / "report.html").as_uri())
-    assert "<i>wet floor</i>" in page.inner_text("#method")
-    page.click("#episode4 .open")
-    assert page.is_visible("#no-picture")
+from support.cli import refusal
+from support.reports import PLANNERS, paths_of, report
+from support.studies import labelled, on_route, write_folder
 
 
 def test_drives_are_grouped_by_map_and_a_jump_is_not_drawn(ragged):
-    content = gather([ragged])
-    maps = group_by_map(content, load_drives(content))
-    assert [on_map.grid and on_map.grid.origin[0] for on_map in maps] == [-1, 5, None]
-    tracks = [track.tolist() for track in maps[0].drives[0].tracks]
+    drawing = Drawing(gather([ragged]))
+    assert [each.grid and each.grid.origin[0] for each in drawing.grounds.all] == [-1, 5, None]
+    assert [drive.grounds for drive in drawing.drives] == [[0], [1], [2], []]
+    tracks = [points.tolist() for _, _, points in drawing.drives[0].lines]
     assert tracks == [[[1, 1], [2, 1]], [[6, 6], [7, 6]]]
 
 
@@ -179,24 +92,73 @@ def test_pooled_and_unlike_folders_are_named(tmp_path, fields, warning):
     assert not any("like with like" in note for note in gather(folders[:1]).notes)
 
 
-def test_the_believed_and_the_measured_end_are_drawn(page, tmp_path):
-    ends = {"goal": (4.0, 1.0, 0.0), "final": (4.0, 2.0, 0.0), "final_estimated": (4.1, 1.0, 0.0)}
-    lost = on_route(0, ne_m=1.0, ne_estimated_m=0.1, pose_source="scan", **ends)
-    folder = write_folder(tmp_path / "run", [lost, on_route(1, final=(0.0, 0.0, 0.0))])
-    report(tmp_path / "report.html", folder, "--figures", tmp_path)
-    page.goto((tmp_path / "report.html").as_uri())
-    assert page.get_attribute("#marks1 .error", "d") == "M4.00,-2.00 4.10,-1.00"
-    assert page.get_attribute("#marks1 .believed", "d").startswith("M4.10,-1.00")
-    assert page.locator("#marks2 .believed").count() == 0
-    assert "believed end" in (tmp_path / "trajectories.svg").read_text()
-    assert outcome(lost) == "mislocalised"
-
-
 def test_an_id_that_two_folders_share_keeps_each_path(tmp_path):
     for y in (1, 2):
         paths = Paths(np.array([[0.0, 0, y], [1, 1, y]]), np.empty((0, 2)), np.empty((0, 2)))
         episode = replace(on_route(y), episode_id="ep0")
         write_folder(tmp_path / str(y), [Scored(episode, paths, None)])
     real = write_folder(tmp_path / "real", [on_route(1)])
-    drives = load_drives(gather([], sim=[tmp_path / "1", tmp_path / "2"], real=[real]))
-    assert [drive.tracks[0][0, 1] for drive in drives[:2]] == [1, 2]
+    drives = Drawing(gather([], sim=[tmp_path / "1", tmp_path / "2"], real=[real])).drives
+    assert [drive.lines[0][2][0, 1] for drive in drives[:2]] == [1, 2]
+
+
+def test_the_worst_of_each_kind_are_listed(tmp_path, monkeypatch):
+    monkeypatch.setattr(listing, "MOST_EPISODES", 20)
+    failures = [on_route(route, ne_m=1.0 + route) for route in range(40)]
+    rare = on_route(50, ne_m=0.5, end_reason="canceled")
+    bumped = on_route(51, collisions=9)
+    successes = [on_route(route) for route in range(60, 100)]
+    found = listing.Listing(gather([write_folder(tmp_path, [*successes, *failures, rare, bumped])]))
+    listed = [found.episodes[row].episode_id for row in found.listed]
+    assert len(listed) == 20 and sum(found.episodes[row].success for row in found.listed) == 2
+    assert {each.episode_id for each in (*failures[-5:], rare, bumped)} <= set(listed)
+
+
+@pytest.mark.parametrize("rate_hz", [10, 100])
+def test_the_timeline_of_a_drive_with_a_stop(rate_hz):
+    times = np.linspace(0, 30, 30 * rate_hz + 1)
+    x = np.interp(times, [0, 10, 20, 30], [0, 5, 5, 7])
+    noise = np.random.default_rng(0).normal(0, 0.001, (len(times), 2))
+    paths = paths_of(np.column_stack([times, x + noise[:, 0], noise[:, 1]]))
+    found = timeline_of(on_route(0, goal=(8.0, 0.0, None)), paths)
+    assert found.speeds_mps == pytest.approx(np.repeat([0.5, 0, 0.2], 20), abs=0.015)
+    assert found.to_go_m[[0, 30, 60]] == pytest.approx([8, 3, 1], abs=0.01)
+
+
+def test_the_timeline_has_no_speed_at_a_jump_in_a_gap_or_without_a_clock():
+    rows = [[0, 0, 0], [1, 1, 0], [2, 2, 0], [2.1, 50, 0], [3, 50.9, 0], [4, 51.9, 0]]
+    speeds = timeline_of(on_route(0), paths_of(rows, breaks=(3,))).speeds_mps
+    assert np.isnan(speeds[4]) and speeds[~np.isnan(speeds)] == pytest.approx(1)
+    gap = paths_of([[0, 0, 0], [1, 1, 0], [5, 2, 0], [6, 3, 0]])
+    assert np.isnan(timeline_of(on_route(0, flags=("path_unseen",)), gap).speeds_mps[2:10]).all()
+    assert timeline_of(on_route(0, duration_s=None), gap).speeds_mps is None
+
+
+@pytest.mark.parametrize(("ne_m", "to_go_m"), [(3.0, 3), (5.0, 5)])
+def test_height_counts_in_the_distance_to_go_as_it_does_in_ne(ne_m, to_go_m):
+    episode = on_route(0, ne_m=ne_m, goal=(4.0, 0.0, None), goal_height_m=0.0, final_height_m=4.0)
+    assert timeline_of(episode, paths_of([[0, 0, 0], [1, 1, 0]])).to_go_m[-1] == to_go_m
+
+
+def test_no_legend_covers_a_chart(study):
+    sides = {side: sorted((study.parent / side).iterdir()) for side in ("sim", "real")}
+    charts = list(charts_of(gather([], **sides, by=["planner"], measures=["sr"])))
+    assert {"success_radius", "failures", "gap", "sr"} <= {chart.name for chart in charts}
+    for chart in charts:
+        chart.draw(figure := Figure(figsize=chart.size_in, constrained_layout=True))
+        figure.draw_without_rendering()
+        (legend,), (axes,) = figure.legends, figure.axes
+        assert not legend.get_window_extent().overlaps(axes.get_window_extent()), chart.name
+
+
+def test_a_label_is_wrapped_and_never_cut():
+    assert label("(10.3, 7.3) to (5.2, 7.9)", 32) == "(10.3, 7.3) to (5.2, 7.9)"
+    assert label("x" * 100 + "1").split() == ["x" * 44, "x" * 44, "x" * 12 + "1"]
+
+
+def test_a_character_that_no_font_has_is_reported(caplog):
+    chart = Chart("name", "", lambda figure: figure.suptitle("\U00030edd"))
+    with caplog.at_level(logging.WARNING):
+        assert "\U00030edd" in chart.render(["svg"])[0].decode() and not caplog.text
+        chart.render(["png"])
+    assert "fonts-noto-cjk" in caplog.text
