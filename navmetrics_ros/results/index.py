@@ -137,8 +137,8 @@ class Index(Mapping[str, Episode]):
 
     def starting_with(self, text: str) -> list[str]:
         """The episodes whose id or goal id does."""
-        where = "id BETWEEN ?1 AND ?2 OR goal_id BETWEEN ?1 AND ?2"
-        return self._ids(where, text, text + "\U0010ffff")
+        where = "id BETWEEN ? AND ? OR goal_id BETWEEN ? AND ?"
+        return self._ids(where, *(text, text + "\U0010ffff") * 2)
 
     def with_goal(self, goal_id: str, *, live: bool) -> list[str]:
         """The episodes with this goal id, of live runs or else of recordings."""

@@ -92,6 +92,12 @@ def _new_edition(db: Connection) -> None:
     remember(db, "edition", os.urandom(8).hex())
 
 
+def _or_update(key: str, *columns: str) -> str:
+    """A later line replaces an earlier one, and keeps its place in the order."""
+    changes = ", ".join(f"{name} = excluded.{name}" for name in columns)
+    return f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
+
+
 def _sound_lines(
     db: Connection, journal: Journal, fault_of: Callable[[dict[str, Any]], str | None]
 ) -> Iterator[dict[str, Any]]:
@@ -129,9 +135,9 @@ def _read_episodes(db: Connection, journal: Journal) -> None:
     ]
     db.for_each(
         "INSERT INTO episodes VALUES "
-        "(?1, (SELECT coalesce(max(number), 0) + 1 FROM episodes), ?2, ?3, ?4, ?5, ?6, ?7, ?8) "
-        "ON CONFLICT (id) DO UPDATE SET at = ?2, goal_id = ?3, start_time = ?4, source = ?5, "
-        "rules = ?6, labels = ?7, follows = coalesce(?8, follows)",
+        "(?, (SELECT coalesce(max(number), 0) + 1 FROM episodes), ?, ?, ?, ?, ?, ?, ?) "
+        + _or_update("id", "at", "goal_id", "start_time", "source", "rules", "labels")
+        + ", follows = coalesce(excluded.follows, follows)",
         rows,
     )
     if (waiting and rows) or any(row[-1] is not None for row in rows):
@@ -139,7 +145,8 @@ def _read_episodes(db: Connection, journal: Journal) -> None:
         after = {name: follows for name, follows in every if follows is not None}
         order = record.in_order((name for name, _ in every), after)
         db.for_each(
-            "UPDATE episodes SET number = ?1 WHERE id = ?2 AND number != ?1", enumerate(order, 1)
+            "UPDATE episodes SET number = ? WHERE id = ? AND number != ?",
+            ((number, name, number) for number, name in enumerate(order, 1)),
         )
     elif count(db) == before + len(rows):
         return
@@ -155,7 +162,7 @@ def _read_annotations(db: Connection, journal: Journal) -> None:
 
 def _read_paths(db: Connection, journal: Journal) -> None:
     db.for_each(
-        "INSERT INTO trajectories VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET at = ?2",
+        "INSERT INTO trajectories VALUES (?, ?) " + _or_update("id", "at"),
         path_offsets(journal),
     )
 
@@ -171,8 +178,8 @@ def _read_origins(db: Connection, journal: Journal) -> None:
 
 def _read_recordings(db: Connection, journal: Journal) -> None:
     db.for_each(
-        "INSERT INTO recordings VALUES (?1, ?2, ?3, ?4) "
-        "ON CONFLICT (fingerprint, namespace) DO UPDATE SET at = ?3, listed = ?4",
+        "INSERT INTO recordings VALUES (?, ?, ?, ?) "
+        + _or_update("fingerprint, namespace", "at", "listed"),
         (
             (*recordings.key_of(entry), journal.at, bool(entry.get("listed")))
             for entry in journal.read_new()

@@ -27,6 +27,7 @@ _LIVE_AGAINST_BAG_M = 0.02
 _ROUNDING_M = _ROUNDING_S = 0.002
 _GOAL_FROM_PLAN_M = 0.75
 _MEASURED = ("ne_m", "path_length_m", "geodesic_m", "collisions", "takeovers", "recoveries")
+_HEIGHTS = ("start_height_m", "goal_height_m", "final_height_m")
 _PARTIAL = {Flag.start_missed.name, Flag.cut_off.name, Flag.not_measured.name}
 
 
@@ -54,6 +55,8 @@ def is_same_trial(
     same_id = new.episode_id == old.episode_id
     if partial and (proven or (live and same_id)):
         return True
+    if new.start_time is None and old.start_time is None:
+        return same_id and _same_without_clock(new, driven, old, old_driven())
     if new.start_time is None or old.start_time is None:
         return same_id and _alike(new, old)
     start_s, end_s = _shifts_s(new, old)
@@ -203,6 +206,25 @@ def _same_drive(
         if _apart_m(_end(new), _end(old)) > _SAME_PLACE_M + speed * end_shift_s:
             return False
     return share_track(new, driven, old, old_driven, tolerance_m)
+
+
+def _same_without_clock(
+    new: Episode, driven: Floats, old: Episode, old_driven: Floats | None
+) -> bool:
+    """With no time to go by, only the same drive on the same floor of the same map is one trial."""
+    heights_m = ((getattr(new, name), getattr(old, name)) for name in _HEIGHTS)
+    return (
+        new.map_id == old.map_id
+        and _alike(new, old)
+        and all(None in pair or abs(pair[0] - pair[1]) <= _SAME_PLACE_M for pair in heights_m)
+        and (
+            old_driven is None
+            or (
+                driven.shape == old_driven.shape
+                and not (abs(driven - old_driven)[:, 1:] > _ROUNDING_M).any()
+            )
+        )
+    )
 
 
 def _tracks_agree(one: Floats, other: Floats, shift_s: float, tolerance_m: float) -> bool:

@@ -78,6 +78,18 @@ def test_the_same_episode_is_stored_once_but_another_with_its_id_is_not_lost(tmp
     assert len(load_results(tmp_path)) == 2
 
 
+@pytest.mark.parametrize("other", ["map", "floor", "way"])
+def test_episodes_without_a_clock_that_share_an_id_and_their_ends_can_be_two(tmp_path, other):
+    def drive(*, map_id="a", height_m=0.0, via=0.0):
+        one = scored(1, source="runs.jsonl", map_id=map_id, goal_height_m=height_m)
+        driven = np.array([[0, 0, 0], [1, 1, via], [2, 2, 0]])
+        return replace(one, paths=replace(one.paths, driven=driven))
+
+    change = {"map": {"map_id": "b"}, "floor": {"height_m": 3.0}, "way": {"via": 0.04}}[other]
+    folder, drives = ResultsFolder(tmp_path), [drive(), drive(**change)]
+    assert [len(folder.add([each], Settings())) for each in drives * 2] == [1, 1, 0, 0]
+
+
 def test_the_rest_of_a_goal_that_has_its_episode_is_not_another(tmp_path):
     (first,) = add(tmp_path, 1, end_reason="interrupted", ne_m=3.0)
     rest = {"start": (5.0, 0.0, 0.0), "flags": ("start_missed",)}
