@@ -5,9 +5,9 @@ eval      one more bag, likewise
 node      from its start until it listens to /tf, against an empty folder (needs ROS)
 writers   two that add 30 bags each to a tenth of the episodes, against one alone
 csv       a row for a tenth of the episodes, keyed by goal_id, against a quarter of those rows
-reading   summary, gate and report, against the checkout given as --release
+reading   summary, gate (also with a baseline as large) and report, against --release
 
-python benchmarks/folder.py [--episodes 100000] [--case eval]... [--release DIR] [--no-goal-ids]
+python benchmarks/folder.py [--episodes 100000] [--case eval]... [--release TREE] [--no-goal-ids]
 
 The folder repeats the sample's rough run with new ids and other numbers, on 1,000 routes, with
 events, paths and origins. Every bag is on one simulated clock. Each command is a whole process.
@@ -191,12 +191,14 @@ def reading_case(folders):
         print("reading needs --release.")
         return
     folder = folders.of(folders.count)
-    for name, *options in (
-        ("summary",),
-        ("gate", "--min-sr", 0.5),
-        ("report", "--out", folders.root / "report.html"),
-    ):
-        show(name, *(cost(name, folder, *options, tree=tree) for tree in (ROOT, folders.release)))
+    commands = {
+        "summary": ("summary", folder),
+        "gate": ("gate", folder, "--min-sr", 0.5),
+        "baseline": ("gate", folder, "--baseline", folders.of(folders.count, "_before")),
+        "report": ("report", folder, "--out", folders.root / "report.html"),
+    }
+    for name, command in commands.items():
+        show(name, *(cost(*command, tree=tree) for tree in (ROOT, folders.release)))
 
 
 CASES = {

@@ -117,8 +117,12 @@ class Side:
         """The mean of the routes' means."""
         if measure not in self._estimators:
             side, estimator = self.having(measure), Estimator(measure)
-            for row in zip(side.episodes, side.routes.tolist(), side.weights.tolist(), strict=True):
-                estimator.add(*row)
+            alike: dict[tuple[int, float], list[Episode]] = defaultdict(list)
+            keys = zip(side.routes.tolist(), side.weights.tolist(), strict=True)
+            for episode, key in zip(side.episodes, keys, strict=True):
+                alike[key].append(episode)
+            for key, episodes in alike.items():
+                estimator.add(episodes, *key)
             self._estimators[measure] = estimator
         return self._estimators[measure].estimate(alpha)
 

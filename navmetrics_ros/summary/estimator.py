@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import add, sub
 
@@ -16,6 +16,7 @@ from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_inter
 # Sums are whole numbers. Taking a route out of them and putting it back then loses nothing, and
 # the figures do not depend on when they were asked for.
 _VALUE_SCALE = 2**64
+_FLOAT_SCALE = float(_VALUE_SCALE)
 _WEIGHT_SCALE = 720720 * 2**20
 _LARGEST = 1e100
 
@@ -79,24 +80,28 @@ class Estimator:
         self._known = self._unknown = 0
         self._doubts: Counter[str] = Counter()
 
-    def add(self, episode: Episode, route: int, weight: float = 1.0) -> None:
-        """Count one episode of the route with this number."""
-        if self._measure.over and not self._measure.over(episode):
-            return
-        value, size = self._measure.read(episode), round(weight * _WEIGHT_SCALE)
-        if value is not None and is_known(value):
-            self._known += 1
-            unit = size, size * int(float(value) * _VALUE_SCALE), 0
-            if episode.flags and (doubts := doubts_on(episode, self._measure.rests_on)):
+    def add(self, episodes: Sequence[Episode], route: int, weight: float = 1.0) -> None:
+        """Count episodes of the route with this number, each with this weight."""
+        measure, size = self._measure, round(weight * _WEIGHT_SCALE)
+        values: list[int] = []
+        unknown, read = 0, measure.read
+        for episode in filter(measure.over, episodes) if measure.over else episodes:
+            value = read(episode)
+            if value is None or not is_known(value):
+                unknown += 1
+                continue
+            values.append(int(float(value) * _FLOAT_SCALE))
+            if episode.flags and (doubts := doubts_on(episode, measure.rests_on)):
                 self._doubts.update(doubts)
-        else:
-            self._unknown += 1
-            if not self._measure.share:
-                return
-            unit = size, 0, size * _VALUE_SCALE
-        self._routes.add(route, unit)
-        if len(self._routes.units) == 1:
-            self._trials.add(len(self._trials.units), unit)
+        self._known += len(values)
+        self._unknown += unknown
+        unknown *= measure.share
+        if count := len(values) + unknown:
+            most = size * _VALUE_SCALE
+            self._routes.add(route, (size * count, size * sum(values), most * unknown))
+            if len(self._routes.units) == 1:
+                for unit in [(size, size * x, 0) for x in values] + [(size, 0, most)] * unknown:
+                    self._trials.add(len(self._trials.units), unit)
 
     def estimate(self, alpha: float = ALPHA) -> Estimate:
         """The weighted mean. Routes are the independent units, or the trials of a lone route."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,6 +29,8 @@ class Summary:
         self._routes = RouteFinder()
         self._means = {measure.key: Estimator(measure) for measure in TABLE}
         self._custom: dict[str, Estimator] = {}
+        self._waiting: dict[int, list[Episode]] = defaultdict(list)
+        """By route, what the estimators have not had yet. They are quicker with many at once."""
         self._counts: Counter[str] = Counter()
         self._end_reasons: Counter[str] = Counter()
         self._radii: set[float] = set()
@@ -48,12 +50,11 @@ class Summary:
         if not counts(episode):
             return
         route = self._routes.number(episode)
-        for estimator in self._means.values():
-            estimator.add(episode, route)
+        self._waiting[route].append(episode)
         for name in episode.custom:
             if name not in self._custom:
                 self._custom[name] = Estimator(custom_measure(name))
-            self._custom[name].add(episode, route)
+            self._custom[name].add([episode], route)
         if episode.collisions is not None and episode.path_length_m is not None:
             self._sensed_collisions += episode.collisions
             self._sensed_m += episode.path_length_m
@@ -65,6 +66,10 @@ class Summary:
 
     def estimate(self, measure: Measure) -> Estimate:
         """One figure. Nav2's own are unknown in a run where it never gave a verdict."""
+        for route, episodes in self._waiting.items():
+            for each in self._means.values():
+                each.add(episodes, route)
+        self._waiting.clear()
         if measure.key == NAV2_REACHED.key and not self._counts["verdicts"]:
             return Estimate()
         estimator = self._means.get(measure.key) or self._custom.get(measure.key)
