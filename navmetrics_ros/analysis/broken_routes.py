@@ -85,9 +85,14 @@ def exact_p(tallies: Sequence[Tally], fall: float = _LEAST_FALL) -> float:
     observed = sum(_points(tally, fall) for tally in tallies)
     if not observed:
         return 1.0
+    outcomes = [_outcomes(a + b, trials_a, trials_b, fall) for a, trials_a, b, trials_b in tallies]
+    # Where Chernoff's bound is below the least float, the long convolution could only give 0.
+    tilt = 0.5 / _POINTS_A_NAT
+    moments = sum(math.log(chances @ np.exp(tilt * points)) for points, chances in outcomes)
+    if not math.exp(min(0.0, moments - tilt * observed)):
+        return 0.0
     below, reached = np.eye(1, observed)[0], 0.0
-    for a, trials_a, b, trials_b in tallies:
-        points, chances = _outcomes(a + b, trials_a, trials_b, fall)
+    for points, chances in outcomes:
         if points.any():
             sums = np.convolve(below, np.bincount(points, chances))
             below, reached = sums[:observed], reached + float(sums[observed:].sum())

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 from itertools import product
 from math import comb
@@ -102,6 +103,8 @@ def test_two_broken_routes_fail_and_are_named():
 
 def test_the_chance_of_broken_routes_is_exact():
     assert exact_p([(5, 5, 0, 5), (5, 5, 5, 5)]) == pytest.approx(1 / 252)
+    assert math.log(exact_p([(5, 5, 0, 5)] * 120)) == pytest.approx(-120 * math.log(252))
+    assert exact_p([(5, 5, 0, 5)] * 1000) == 0
     assert exact_p([(5, 5, 0, 5), (3, 5, 2, 5)]) == pytest.approx(1 - (251 / 252) ** 2)
     deals = [([(k, 4, 4 - k, 4) for k in ks], ks) for ks in product(range(5), repeat=3)]
     alarms = [ks for tallies, ks in deals if exact_p(tallies) <= 0.05]
