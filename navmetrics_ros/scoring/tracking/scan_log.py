@@ -3,6 +3,7 @@ coarse sample of the rest."""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,7 +22,7 @@ class ScanLog:
 
     def __init__(self) -> None:
         self._runs: list[Scans] = []
-        self._samples: list[Scans] = []
+        self._samples: deque[Scans] = deque()
         self._last_period: dict[str, float] = {}
         self.stamps = Series(1)
         """Of every scan."""
@@ -53,7 +54,8 @@ class ScanLog:
     def forget_before(self, arrival: int) -> None:
         """Drop old stamps and samples."""
         self.stamps.forget_before(arrival)
-        self._samples = [run for run in self._samples if run.arrivals[-1] >= arrival]
+        while self._samples and self._samples[0].arrivals[-1] < arrival:
+            self._samples.popleft()
 
     def keep_only(self, windows: Sequence[tuple[int, int]]) -> None:
         """Drop the runs that reach into none of these ranges of arrivals."""
@@ -83,7 +85,7 @@ class ScanLog:
                 self._samples.append(sample)
 
 
-def _between(runs: list[Scans], first: int, last: int) -> list[tuple[Scans, int]]:
+def _between(runs: Sequence[Scans], first: int, last: int) -> list[tuple[Scans, int]]:
     found = [
         (run, row) for run in runs for row in range(*run.arrivals.searchsorted([first, last + 1]))
     ]
