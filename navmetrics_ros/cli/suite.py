@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -134,8 +132,7 @@ def _from_simulation(
         frame="map",
         trials=trials,
         timeout_s=None if timeout_s == Episode.timeout else timeout_s,
-        # A label can be any text, which YAML reads back only in quotes.
-        routes=tuple(replace(x, id=json.dumps(x.id, ensure_ascii=False)) for x in routes),
+        routes=tuple(routes),
     )
     heading = f"{count} of the simulated routes, from easy to hard and shuffled, from seed {seed}."
     remarks = [f"simulated SR {rate:.2f}" for rate in rates]

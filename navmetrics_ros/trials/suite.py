@@ -86,7 +86,8 @@ def suite_text(suite: Suite, *, heading: str, remarks: list[str]) -> str:
         lines.append(f"timeout: {suite.timeout_s:g}")
     lines.append("routes:  # Poses are [x, y, yaw], in metres and radians.")
     lines += [
-        f"  - {{id: {route.id}, start: {list(route.start)}, goal: {list(route.goal)}}}  # {remark}"
+        f"  - {{id: {json.dumps(route.id, ensure_ascii=False)}, start: {list(route.start)}, "
+        f"goal: {list(route.goal)}}}  # {remark}"
         for route, remark in zip(suite.routes, remarks, strict=True)
     ]
     return "\n".join(lines) + "\n"
