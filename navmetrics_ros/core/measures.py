@@ -74,6 +74,8 @@ class Measure:
 
 def nav2_reached(episode: Episode) -> bool | None:
     """Whether Nav2 called the goal reached. Unknown where its verdict could not be heard."""
+    if episode.steps:
+        return None
     if episode.nav2_status or episode.end_reason == "succeeded":
         return "succeeded" in (episode.nav2_status, episode.end_reason)
     unheard = Flag.cut_off.name in episode.flags or Flag.server_lost.name in episode.flags

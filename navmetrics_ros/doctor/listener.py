@@ -17,10 +17,10 @@ from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.doctor.facts import FrameFacts, Heard, Link, OdometryFacts
 from navmetrics_ros.doctor.streams import Stream
-from navmetrics_ros.maps.from_settings import map_of
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.scoring.custom_metrics import load_metrics
 from navmetrics_ros.scoring.evaluator import Evaluator
+from navmetrics_ros.scoring.in_scene import load_named_place
 from navmetrics_ros.scoring.measuring.ended_spans import Witnesses
 from navmetrics_ros.scoring.observations import (
     Goal,
@@ -106,7 +106,7 @@ class Listener:
 
     def _load_named_things(self, settings: Settings) -> Grid | None:
         try:
-            grid = map_of(settings)
+            grid = load_named_place(settings)
             load_metrics(settings.metrics)
         except NavmetricsError as error:
             self.refusals.append(str(error))

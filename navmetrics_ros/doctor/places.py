@@ -64,6 +64,9 @@ def check_tf(facts: Facts) -> Iterator[Finding]:
 def check_map(facts: Facts) -> Iterator[Finding]:
     """A map, with the robot on it."""
     grid, topic = facts.heard.grid or facts.map_file, facts.settings.map_topic
+    if facts.settings.scene:
+        yield ok(f"The scene {facts.settings.scene} gives the shortest path.")
+        return
     if grid is None:
         where = f" on {facts.absolute(topic)}" if topic else ""
         other = "start map_server" if facts.graph else "record with `navmetrics record`"

@@ -42,8 +42,18 @@ class Scene:
     allowed where only one surface lies over it.
     """
 
-    def __init__(self, surface: Surface, *, up: str, digest: str, name: str) -> None:
+    def __init__(
+        self,
+        surface: Surface,
+        *,
+        up: str,
+        digest: str,
+        name: str,
+        robot_radius: float | None = None,
+    ) -> None:
         self.surface = surface
+        self.robot_radius = robot_radius
+        """The radius that it was prepared for. A navmesh does not say."""
         self.up = up
         """The upward axis, such as "z" or "-y"."""
         self.id = digest

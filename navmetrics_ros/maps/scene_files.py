@@ -72,4 +72,10 @@ def _prepare(file: Path, _version: tuple[int, int], up: str | None, robot: Robot
     for part in vertices, faces:
         digest.update(np.ascontiguousarray(part).data)
     surface = surface_of(sample(vertices @ TO_PLAN[up], faces, robot), robot)
-    return Scene(surface, up=up, digest=digest.hexdigest()[:16], name=file.name)
+    return Scene(
+        surface,
+        up=up,
+        digest=digest.hexdigest()[:16],
+        name=file.name,
+        robot_radius=robot.robot_radius,
+    )

@@ -112,7 +112,9 @@ class LiveLoop:
     def _complain(self, now: int) -> None:
         if self._complain_at is None:
             return
-        has_map = self._session.evaluator.grid is not None or bool(self._settings.map)
+        has_map = self._session.evaluator.grid is not None or bool(
+            self._settings.map or self._settings.scene
+        )
         missing = still_missing(self._intake, self._settings, has_map=has_map)
         if not missing:
             self._complain_at = None

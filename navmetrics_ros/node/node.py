@@ -15,7 +15,6 @@ from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import NODE_NAME
 from navmetrics_ros.core.wording import count_of
-from navmetrics_ros.maps.from_settings import map_of
 from navmetrics_ros.node import parameters
 from navmetrics_ros.node.live import LiveLoop
 from navmetrics_ros.node.outputs import Outputs
@@ -25,6 +24,7 @@ from navmetrics_ros.node.session import Session
 from navmetrics_ros.node.worker import Worker
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.ros.intake import Intake
+from navmetrics_ros.scoring.in_scene import load_named_place
 from navmetrics_ros.scoring.observations import Command
 from navmetrics_ros.summary import text
 
@@ -46,7 +46,7 @@ def run_node(
 ) -> None:
     """Score until `stop` is set or the bag ends, then print the summary."""
     settings = parameters.read_settings(node, files, bag)
-    grid, folder = map_of(settings), ResultsFolder(settings.out, settings)
+    grid, folder = load_named_place(settings), ResultsFolder(settings.out, settings)
     outputs = Outputs(node, settings)
     parameters.declare(
         node, settings, lambda new: outputs.command(Command(0, "labels", labels=new))

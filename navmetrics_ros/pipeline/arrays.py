@@ -80,6 +80,13 @@ class Scorer:
             raise NavmetricsError(
                 f"up is {checked.up}, but the scene was loaded with {self._place.up} up."
             )
+        if isinstance(self._place, Scene) and (radius_m := self._place.robot_radius) is not None:
+            if checked.robot_radius not in (None, radius_m):
+                raise NavmetricsError(
+                    f"robot_radius is {checked.robot_radius:g}, but the scene was loaded for "
+                    f"{radius_m:g}. Give it to load_scene."
+                )
+            checked = replace(checked, robot_radius=radius_m)
         if self._place is None and checked.scene:
             self._place = scene_of(checked, radius_in_a_scene_m(checked))
         self._settings, self._place = checked, self._place or map_of(checked)
@@ -131,11 +138,8 @@ class Scorer:
         episode = replace(scored.episode, episode_id=episode_id(identity), source="array")
         if self._folder is None:
             return episode
-        from navmetrics_ros.results.floors import save_floors
-
         floors = tuple(self._place.floors) if isinstance(self._place, Scene) else ()
         scored = replace(scored, episode=episode, floors=floors)
-        save_floors(self._folder.path, [scored])
         (placed,) = self._folder.store([scored], self._settings)
         if placed.kind == "duplicate":
             _LOG.warning(

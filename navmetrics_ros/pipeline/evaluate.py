@@ -13,12 +13,12 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import make_settings, read_settings_file
-from navmetrics_ros.maps.from_settings import map_of
 from navmetrics_ros.pipeline.ledger import Ledger
 from navmetrics_ros.pipeline.loop import ScoringLoop
 from navmetrics_ros.scoring.custom import Metric
 from navmetrics_ros.scoring.custom_metrics import guarded, load_metrics
 from navmetrics_ros.scoring.fallback import score_or_keep
+from navmetrics_ros.scoring.in_scene import load_named_place
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.reference import AnswerBook
 from navmetrics_ros.scoring.scorer import Scored
@@ -65,7 +65,10 @@ def score_recording(
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> Iterator[list[Scored]]:
     """The episodes of a recording, a few at a time, so that memory stays flat."""
-    grid, metrics = map_of(settings), guarded({**load_metrics(settings.metrics), **(metrics or {})})
+    grid, metrics = (
+        load_named_place(settings),
+        guarded({**load_metrics(settings.metrics), **(metrics or {})}),
+    )
     answers, waiting = AnswerBook(settings), deque[Trip]()
     scored: list[Scored] = []
 

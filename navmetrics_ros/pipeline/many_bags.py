@@ -18,7 +18,6 @@ from navmetrics_ros.pipeline.path_labels import PathPattern
 from navmetrics_ros.pipeline.processes import WorkerDiedError
 from navmetrics_ros.pipeline.trajectory_files import TrajectoryFiles
 from navmetrics_ros.pipeline.workers import Batches, Workers, internal_error
-from navmetrics_ros.results.floors import save_floors
 from navmetrics_ros.scoring.in_scene import prepared_as, scene_of
 from navmetrics_ros.sources.trajectories.files import is_trajectory_file
 
@@ -85,12 +84,6 @@ def _score_bag(path: Path, settings: Settings, scene: Scene | None) -> Batches:
         yield from score_recording(path, settings)
 
 
-def _with_floors_saved(batches: Batches, folder: Path) -> Batches:
-    for batch in batches:
-        save_floors(folder, batch)
-        yield batch
-
-
 def _store(
     path: Path, entry: Entry, settings: Settings, ledger: Ledger, batches: Batches
 ) -> Outcome:
@@ -100,7 +93,6 @@ def _store(
             if Path(known).resolve() != path.resolve():
                 _LOG.info("%s is skipped: it is the same recording as %s.", path, known)
             return Outcome(path, skipped=True, entry=entry)
-        batches = _with_floors_saved(batches, ledger.folder.path)
         kinds = Counter(each.kind for each in ledger.store(entry, settings, batches))
         added, duplicates = kinds["new"] + kinds["restored"], kinds["duplicate"]
         return Outcome(path, added=added, duplicates=duplicates, entry=entry)

@@ -19,6 +19,7 @@ from navmetrics_ros.results import layout, rules
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.catalogue import Catalogue, Placed
 from navmetrics_ros.results.exports import ORDINARY_EPISODES, Exports
+from navmetrics_ros.results.floors import save_floors
 from navmetrics_ros.results.index import Index, locked, read_record, writing_to
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.origins import Origin
@@ -233,6 +234,7 @@ class ResultsFolder:
 
                 path.parent.mkdir(exist_ok=True)
                 save_map(grid, path)
+        save_floors(self.path, scored)
         lines = (paths_line(each.episode.episode_id, each.paths) for each in scored)
         index.append(layout.PATHS, lines)
 

@@ -14,6 +14,8 @@ from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
+from navmetrics_ros.maps.from_settings import map_of
+from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.maps.route import Route
 from navmetrics_ros.maps.scene import TO_PLAN, OffSurfaceError, Scene
 from navmetrics_ros.scoring.tracking import polylines
@@ -45,6 +47,14 @@ def scene_of(settings: Settings, radius_m: float) -> Scene:
         robot_radius=radius_m,
         **{name: value for name, value in robot.items() if value is not None},
     )
+
+
+def load_named_place(settings: Settings) -> Grid | None:
+    """The map file that the settings name. A scene is loaded too, so that a bad one stops a run
+    before its first episode."""
+    if settings.scene:
+        scene_of(settings, settings.radius_or_assumed_m)
+    return map_of(settings)
 
 
 @contextmanager

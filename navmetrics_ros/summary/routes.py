@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.flags import Flag
 
 ROUTE_LABEL = "route"
 GOAL_TOLERANCE_M = 0.3
@@ -58,7 +59,8 @@ def labels_with_two_goals(episodes: Sequence[Episode]) -> list[str]:
     first: dict[str, tuple[float, float]] = {}
     doubtful = set()
     for episode in episodes:
-        if (label := episode.labels.get(ROUTE_LABEL)) and episode.goal:
+        has_one_goal = Flag.several_goals.name not in episode.flags
+        if (label := episode.labels.get(ROUTE_LABEL)) and episode.goal and has_one_goal:
             goal = episode.goal[:2]
             if math.dist(first.setdefault(label, goal), goal) > 1.0:
                 doubtful.add(str(label))
