@@ -41,7 +41,7 @@
 
   <!-- rosdep has no keys for what compressed bags need, the samples among them:
        `sudo apt install python3-zstandard python3-lz4`. ROS 1 bags, and some message types in
-       bags, need rosbags from pip. The error that asks for one gives the command. -->
+       bags, need rosbags from pip, and `clip` needs mcap. Each error gives its command. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

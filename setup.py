@@ -81,7 +81,6 @@ setup(
         "test": [
             "hypothesis>=6.36",
             "playwright",
-            "mcap>=1.1",
             "pytest>=6.2",
             "pytest-xdist",
             "setuptools",

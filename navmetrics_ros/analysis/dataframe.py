@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from navmetrics_ros.core.episode import Episode
-from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.libraries import library
 from navmetrics_ros.results.table import Columns
 from navmetrics_ros.summary.counting import counts, restated
 
@@ -16,13 +16,7 @@ def to_dataframe(episodes: Iterable[Episode]) -> Any:
 
     Labels and metrics of the user's own go by their plain names, unless a column has that name.
     """
-    try:
-        import pandas
-    except ImportError as error:
-        raise NavmetricsError(
-            "to_dataframe needs pandas. Install it with `pip install pandas`, or `sudo apt install "
-            "python3-pandas`."
-        ) from error
+    pandas = library("pandas", needed_by="to_dataframe")
     episodes = list(map(restated, episodes))
     columns = Columns.of(episodes)
     names = [*columns.names(), "counted"]

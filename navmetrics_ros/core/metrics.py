@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from navmetrics_ros.core.causes import cause_of
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.flags import DURATION, NE, Flag, L, P
 from navmetrics_ros.core.settings import PRESET_RADII_M
@@ -136,7 +137,7 @@ def rescore(episode: Episode, **changes: object) -> Episode:
     episode = _without_voided(episode)
     succeeded = success(episode)
     likeness = ndtw(episode.dtw_m, episode.success_radius)
-    return replace(
+    episode = replace(
         episode,
         success=succeeded,
         intervention=_intervention(succeeded, episode.timed_out),
@@ -150,6 +151,8 @@ def rescore(episode: Episode, **changes: object) -> Episode:
         collisions_per_km=collisions_per_km(episode),
         flags=_flags(episode, succeeded),
     )
+    cause = cause_of(episode)
+    return episode if cause == episode.cause else replace(episode, cause=cause)
 
 
 def _without_voided(episode: Episode) -> Episode:

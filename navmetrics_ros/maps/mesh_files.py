@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from importlib import import_module
 from io import StringIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.libraries import library
 from navmetrics_ros.core.wording import printable
 from navmetrics_ros.maps.limits import MAX_SCENE_TRIANGLES
 from navmetrics_ros.maps.polygons import without_folded_fans
@@ -56,19 +55,10 @@ def read_mesh(file: Path) -> tuple[Floats, Ints, str]:
     return joined, without_folded_fans(joined, np.concatenate(faces)), up
 
 
-def _library(module: str, package: str) -> Any:
-    try:
-        return import_module(module)
-    except (ImportError, TypeError) as error:
-        command = f"pip install {package}"
-        if sys.prefix == sys.base_prefix:
-            command = f"PIP_BREAK_SYSTEM_PACKAGES=1 pip install {package} --user"
-        raise NavmetricsError(f"This format needs a library: {command}") from error
-
-
 def _read_with_trimesh(file: Path) -> tuple[Iterable[_Part], str]:
     # trimesh 5 installs beside Ubuntu 22.04's numpy, but raises a TypeError on import.
-    trimesh = _library("trimesh", '"trimesh<5"' if sys.version_info < (3, 11) else "trimesh")
+    package = '"trimesh<5"' if sys.version_info < (3, 11) else ""
+    trimesh = library("trimesh", package=package, needed_by="This format")
     kind = file.suffix.lower()[1:]
     # Left to itself, trimesh loses the first vertex behind a byte order mark.
     source = StringIO(file.read_text("utf-8-sig", "replace")) if kind == "obj" else str(file)
@@ -85,7 +75,7 @@ def _read_with_trimesh(file: Path) -> tuple[Iterable[_Part], str]:
 
 
 def _read_usd(file: Path) -> tuple[Iterable[_Part], str]:
-    _library("pxr.Usd", "usd-core")
+    library("pxr.Usd", package="usd-core", needed_by="This format")
     from navmetrics_ros.maps.usd_files import read_usd
 
     return read_usd(file)

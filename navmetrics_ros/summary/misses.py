@@ -4,25 +4,11 @@ from __future__ import annotations
 
 from enum import Enum
 
+from navmetrics_ros.core.causes import believed_ne_m
 from navmetrics_ros.core.episode import Episode
-from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.measures import nav2_reached
-from navmetrics_ros.summary.counting import TRUE_POSES
 
 NEAR_MISS_M = 0.3
-
-_UNSURE_OF_BELIEF = frozenset(
-    flag.name
-    for flag in (
-        Flag.goal_inferred,
-        Flag.goal_conflict,
-        Flag.no_map_frame,
-        Flag.localisation_stale,
-        Flag.localisation_two_publishers,
-        Flag.recording_damaged,
-    )
-)
-"""With these, the goal or the believed pose on record need not be those that Nav2 had."""
 
 
 class Miss(Enum):
@@ -50,9 +36,7 @@ def miss_of(episode: Episode) -> Miss | None:
     """None unless Nav2 called the goal reached and NE lies outside the radius."""
     if episode.ne_m is None or episode.ne_m < episode.success_radius or not nav2_reached(episode):
         return None
-    believed_m = episode.ne_estimated_m if episode.pose_source in TRUE_POSES else episode.ne_m
-    lags = episode.pose_source == "amcl_pose"
-    if believed_m is None or lags or not _UNSURE_OF_BELIEF.isdisjoint(episode.flags):
+    if (believed_m := believed_ne_m(episode)) is None:
         return Miss.unclear
     if believed_m < episode.success_radius:
         return Miss.localisation

@@ -43,11 +43,13 @@ def episode_line(episode: Episode) -> str:
     episode = restated(episode)
     source = f" ({episode.shortest_path_source})" if episode.shortest_path_source else ""
     flags = f" [{' '.join(episode.flags)}]" if episode.flags else ""
+    cause = f", cause {episode.cause}" if episode.cause and episode.success is False else ""
     return (
         f"{_VERDICTS[episode.success]} ({episode.end_reason}): NE {number(episode.ne_m)} m, "
         f"SPL {number(episode.spl)}, p {number(episode.path_length_m, 2)} m, "
         f"l {number(episode.shortest_path_m, 2)} m{source}, "
-        f"collisions {number(episode.collisions, 0)}, {number(episode.duration_s, 1)} s{flags}"
+        f"collisions {number(episode.collisions, 0)}, {number(episode.duration_s, 1)} s"
+        f"{cause}{flags}"
     )
 
 

@@ -9,6 +9,7 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.metrics import rescore
 from navmetrics_ros.results.annotations import Annotation, apply_annotation
 from navmetrics_ros.summary.explanation import explanation
+from navmetrics_ros.summary.text import episode_line
 
 
 def arrival(ne_m, **fields):
@@ -20,10 +21,12 @@ def event(kind, **more):
 
 
 def annotated(episode, **changes):
-    return cause_of(apply_annotation(episode, Annotation("ep", **changes)))
+    return apply_annotation(episode, Annotation("ep", **changes)).cause
 
 
 def test_another_radius():
+    assert rescore(arrival(0.24), success_radius=0.3).cause is None
+    assert "cause goal_tolerance" in episode_line(arrival(0.24))
     assert cause_of(arrival(0.24)) == "goal_tolerance"
     assert cause_of(arrival(0.24, success_radius=0.3)) is None
     assert cause_of(arrival(0.15, success_radius=0.1)) == "goal_tolerance"

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from navmetrics_ros import __version__
+from navmetrics_ros.core.libraries import library
 from navmetrics_ros.messages.raw import Channel
 from navmetrics_ros.messages.topics import Source
 from navmetrics_ros.scoring.tracking.series import SECOND
-from navmetrics_ros.sources.bags.libraries import library
 from navmetrics_ros.sources.bags.recording import Recording
 
 _ANSWER_WAIT = 60 * SECOND
@@ -118,8 +118,8 @@ def _register(writer: Any, channel: Channel, is_latched: bool) -> Any:
 
 def _standard(type_name: str) -> str:
     """Viewers need a definition, and Humble's sqlite3 files hold none."""
-    from navmetrics_ros.sources.bags.types import _standard_store
+    from navmetrics_ros.sources.bags.types import standard_store
 
     with suppress(KeyError, library("rosbags.typesys").TypesysError):
-        return str(_standard_store("cdr").generate_msgdef(type_name, ros_version=2)[0])
+        return str(standard_store("cdr").generate_msgdef(type_name, ros_version=2)[0])
     return ""

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.libraries import library
 from navmetrics_ros.sources.bags.blocks import Block
-from navmetrics_ros.sources.bags.libraries import library
 from navmetrics_ros.sources.bags.storage import MAX_MESSAGE_BYTES, check_size
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.libraries import library
 from navmetrics_ros.sources.bags.compression import ZSTD_MAGIC, unpack_file
-from navmetrics_ros.sources.bags.libraries import library
 from navmetrics_ros.sources.bags.mcap import records as mcap_records
 from navmetrics_ros.sources.bags.mcap.scan import scan
 from navmetrics_ros.sources.bags.mcap.summary import read_summary

@@ -8,9 +8,9 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.libraries import library
 from navmetrics_ros.messages.raw import Channel
 from navmetrics_ros.sources.bags.definitions import Distribution, definitions
-from navmetrics_ros.sources.bags.libraries import library
 
 MAX_DEFINITION_CHARACTERS = 200_000
 
@@ -52,7 +52,7 @@ class Deserializer:
             for each in get_args(Distribution)
         ]
         if name not in definitions("jazzy"):
-            makers.append(partial(_standard_store, channel.encoding))
+            makers.append(partial(standard_store, channel.encoding))
         for make in makers:
             store = make()
             if store is not None and name in store.fielddefs:
@@ -109,7 +109,7 @@ def _built_in_store(type_name: str, distribution: Distribution, encoding: str) -
 
 
 @cache
-def _standard_store(encoding: str) -> Any:
+def standard_store(encoding: str) -> Any:
     """All of ROS's common interfaces, which take a while to load."""
     typesys = library("rosbags.typesys")
     stores = typesys.Stores

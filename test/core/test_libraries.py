@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from navmetrics_ros.core.errors import NavmetricsError
-from navmetrics_ros.sources.bags.libraries import library
+from navmetrics_ros.core.libraries import library
 
 
 @pytest.mark.parametrize(

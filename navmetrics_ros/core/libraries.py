@@ -1,4 +1,4 @@
-"""Libraries that only some recordings need, and that a robot set up by rosdep lacks."""
+"""Libraries that only some inputs need, and that a robot set up by rosdep lacks."""
 
 from __future__ import annotations
 
@@ -8,17 +8,18 @@ from typing import Any
 
 from navmetrics_ros.core.errors import NavmetricsError
 
-_APT = {"zstandard": "python3-zstandard", "lz4": "python3-lz4"}
-"""rosdep has no key for these, so package.xml cannot ask for them."""
+_APT = {name: f"python3-{name}" for name in ("zstandard", "lz4", "pandas")}
+"""Those that Ubuntu ships."""
 
 
-def library(module: str) -> Any:
-    """The module, or an error that says how to get it."""
+def library(module: str, *, package: str = "", needed_by: str = "This recording") -> Any:
+    """The module, or an error that says how to get it. Name its `package` if pip calls it else."""
     try:
         return import_module(module)
-    except ImportError as error:
+    except (ImportError, TypeError) as error:  # Too new a release may raise the latter.
         name = module.partition(".")[0]
-        raise NavmetricsError(f"This recording needs {name}: {_how_to_install(name)}") from error
+        how = _how_to_install(package or name)
+        raise NavmetricsError(f"{needed_by} needs {name}: {how}") from error
 
 
 def _how_to_install(name: str) -> str:
