@@ -3,7 +3,8 @@
 annotate  one episode, against a folder of 100
 eval      one more bag, likewise
 node      from its start until it listens to /tf, against an empty folder (needs ROS)
-writers   two that add 30 bags each to a tenth of the episodes, against one alone
+writers   two that add 30 bags each to a tenth of the episodes, against one alone;
+          then the same with a folder each, which shows what the machine allows
 csv       a row for a tenth of the episodes, keyed by goal_id, against a quarter of those rows
 reading   summary, gate (also with a baseline as large) and report, against --release
 
@@ -151,7 +152,9 @@ def time_to_listen(folder):
 
 def node_case(folders):
     both = folders.of(folders.count), folders.root / "empty"
-    show("node", *(apart(time_to_listen, each) for each in both), units=("CPU s", "s"))
+    # The probe's own discovery of the node takes 3 s in about half of all starts.
+    starts = ([apart(time_to_listen, each) for _ in range(5)] for each in both)
+    show("node", *(min(each, key=lambda start: start[1]) for each in starts), units=("CPU s", "s"))
 
 
 def write_bags(root):
@@ -166,13 +169,16 @@ def writers_case(folders):
     folder, bags = folders.of(folders.count // 10, "_shared"), folders.root / "bags"
     apart(write_bags, bags)
 
-    def slowest(*names):
+    others = [folders.of(folders.count // 10, name) for name in ("_a", "_b")]
+
+    def slowest(*jobs):
         started_s = time.perf_counter()
-        writers = [start("eval", bags / name, "--out", folder) for name in names]
+        writers = [start("eval", bags / name, "--out", out) for name, out in jobs]
         return max(finish(each)[0] for each in writers), time.perf_counter() - started_s
 
-    alone = slowest("0")
-    show("writers", slowest("1", "2"), alone, units=("CPU s", "s"))
+    alone, together = slowest(("0", folder)), slowest(("1", folder), ("2", folder))
+    show("writers", together, alone, units=("CPU s", "s"))
+    show("  unshared", slowest(*zip("12", others, strict=True)), alone, units=("CPU s", "s"))
 
 
 def csv_case(folders):

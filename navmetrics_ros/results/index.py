@@ -5,13 +5,13 @@ from __future__ import annotations
 import fcntl
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from navmetrics_ros import __version__
 from navmetrics_ros.core.episode import Episode, Paths
@@ -24,6 +24,7 @@ from navmetrics_ros.results.record import Record, parse_episode, with_annotation
 from navmetrics_ros.results.recordings import Entry, RecordingKey
 from navmetrics_ros.results.trajectories import paths_at
 
+_T = TypeVar("_T")
 _SHAPE = indexing.SCHEMA + " ".join(each.name for each in fields(Episode))
 _VERSION = f"{__version__} {zlib.crc32(_SHAPE.encode())}"
 
@@ -216,29 +217,35 @@ class Index(Mapping[str, Episode]):
 
     def _episodes(self, where: str, *values: object) -> list[Episode]:
         sql = f"SELECT at, id FROM episodes WHERE {where} ORDER BY +number"
-        return list(map(parse_episode, self._lines(layout.EPISODES, sql, *values)))
+        return self._lines(layout.EPISODES, parse_episode, sql, *values)
 
     def _annotations(self, where: str, *values: object) -> list[Annotation]:
         sql = f"SELECT at, id FROM annotations WHERE {where} ORDER BY at"
-        return list(map(Annotation.from_dict, self._lines(layout.ANNOTATIONS, sql, *values)))
+        return self._lines(layout.ANNOTATIONS, Annotation.from_dict, sql, *values)
 
     def _recordings(self, where: str, *values: object) -> list[Entry]:
         sql = f"SELECT at, fingerprint FROM recordings WHERE {where} ORDER BY rowid"
-        return self._lines(layout.RECORDINGS, sql, *values, key="fingerprint")
+        return self._lines(layout.RECORDINGS, dict, sql, *values, key="fingerprint")
 
     def _lines(
-        self, file: str, sql: str, *values: object, key: str = "episode_id"
-    ) -> list[dict[str, Any]]:
+        self,
+        file: str,
+        parse: Callable[[dict[str, Any]], _T],
+        sql: str,
+        *values: object,
+        key: str = "episode_id",
+    ) -> list[_T]:
         """`sql` gives where each line is, and its `key`. Any other key means a stale index."""
 
-        def read(db: Connection) -> list[dict[str, Any]]:
+        def read(db: Connection) -> Iterator[_T]:
             rows = db.rows(sql, *values)
             lines = Journal(self.folder / file).read_at([at for at, _ in rows])
-            if [line.get(key) for line in lines] != [name for _, name in rows]:
-                raise sqlite3.DatabaseError(f"{file} changed while it was read")
-            return lines
+            for line, (_, name) in zip(lines, rows, strict=True):
+                if line.get(key) != name:
+                    raise sqlite3.DatabaseError(f"{file} changed while it was read")
+                yield parse(line)
 
-        return self._database.run(read)
+        return self._database.run(lambda db: list(read(db)))
 
 
 def _is_absent(*tables: str) -> str:

@@ -80,12 +80,13 @@ class Journal:
         """The records added since the last call. A torn line is reported and passed over."""
         return filter(None, map(self.parse, self.new_lines()))
 
-    def read_at(self, offsets: Sequence[int]) -> list[dict[str, Any]]:
+    def read_at(self, offsets: Sequence[int]) -> Iterator[dict[str, Any]]:
         """The records that begin at these offsets. A torn one is empty."""
-        if not offsets:
-            return []
-        with self.path.open("rb") as stream:
-            return [_record(stream.readline()) or {} for _ in map(stream.seek, offsets)]
+        if offsets:
+            with self.path.open("rb") as stream:
+                for offset in offsets:
+                    stream.seek(offset)
+                    yield _record(stream.readline()) or {}
 
     def new_lines(self) -> Iterator[bytes]:
         """As `read_new`, but not parsed."""
