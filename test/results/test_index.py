@@ -118,7 +118,7 @@ def test_a_large_folder_has_current_exports_or_none(large, caplog):
     assert "navmetrics refresh" in caplog.text
     assert "Episode 2:" in navmetrics("annotate", large, 2, "--ne", "45cm").output
     assert not (large / "episodes.csv").exists()
-    ResultsFolder(large, refresh=True)
+    assert "hold 6 episodes" in navmetrics("refresh", large).output
     assert table_rows(large)[1]["ne_m"] == "0.45"
     assert stored_summary(large) == summarise(load_results(large))
 
