@@ -132,7 +132,8 @@ def on_the_map(trip: Trip, settings: Settings, answer: PlannerAnswer | None = No
         reference = choose(reference, answer, expected=is_expected)
         if answer is not None and answer.points is not None:
             fields["planner_path_m"] = polylines.length_m(answer.points)
-    if trip.radius_is_assumed and passed_a_narrower_gap(geodesic, trip):
+    was_tight = fields.get("min_clearance_m", math.inf) < episode.robot_radius
+    if trip.radius_is_assumed and was_tight and passed_a_narrower_gap(geodesic, trip):
         reference = Reference(flags=frozenset({Flag.radius_contradicted}))
     return reference, fields
 

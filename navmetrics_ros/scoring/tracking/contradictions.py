@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
-from navmetrics_ros.scoring.tracking import polylines
 from navmetrics_ros.scoring.tracking.jumps import JUMP_M
 from navmetrics_ros.scoring.tracking.track import Track
 
@@ -70,9 +69,8 @@ def compare(one: Track, other: Track, first_s: float, last_s: float) -> Comparis
     times_s = np.linspace(first_s, last_s, 2 + int((last_s - first_s) / _STRETCH_S))
     usable, chords_m = np.ones(len(times_s) - 1, bool), []
     for track in (one, other):
-        steps_s = np.diff(track.elapsed_s)
-        steps_m = np.diff(polylines.arc_lengths(track.poses[:, :2]))
-        gaps = np.flatnonzero((steps_s > track.longest_usual_step_s) & (steps_m > JUMP_M)) + 1
+        gaps = np.flatnonzero(np.diff(track.elapsed_s) > track.longest_usual_step_s) + 1
+        gaps = gaps[np.hypot(*(track.poses[gaps, :2] - track.poses[gaps - 1, :2]).T) > JUMP_M]
         for row in (*gaps, *track.jumps):
             usable &= (times_s[1:] < track.elapsed_s[row - 1]) | (
                 times_s[:-1] > track.elapsed_s[row]

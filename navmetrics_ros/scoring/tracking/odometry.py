@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import combinations
 
 import numpy as np
 
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import DEFAULTS, Settings
 from navmetrics_ros.scoring.tracking import rigid
-from navmetrics_ros.scoring.tracking.contradictions import alternates, compare
+from navmetrics_ros.scoring.tracking.contradictions import Comparison, alternates, compare
 from navmetrics_ros.scoring.tracking.frames import Tree
 from navmetrics_ros.scoring.tracking.track import Track
 from navmetrics_ros.scoring.tracking.transforms import RobotFrames, odometry_topics
@@ -57,22 +58,20 @@ def weigh(window: Window, tree: Tree, frames: RobotFrames, settings: Settings) -
             )
         else:
             sources.append(source)
+    pairs = {
+        (one, other): compare(one.track, other.track, -np.inf, np.inf)
+        for one, other in combinations(sources, 2)
+    }
+    pairs |= {(b, a): Comparison(both.other_m, both.one_m) for (a, b), both in pairs.items()}
     for one in list(sources):
-        others = (other for other in sources if other is not one)
-        if any(compare(one.track, other.track, -np.inf, np.inf).is_frozen for other in others):
+        if any(pairs[one, other].is_frozen for other in sources if other is not one):
             faults[Flag.odometry_frozen] = f"{one.name} stands still while the robot moves."
             sources.remove(one)
     if len(sources) < 2 or settings.odom_topic != DEFAULTS.odom_topic:
         return Odometry(sources, faults)
     judge = next((source for source in sources if source.name == TF), sources[0])
-    differing = [
-        source
-        for source in sources
-        if source is not judge
-        and compare(source.track, judge.track, -np.inf, np.inf).differs_by(
-            _AGREEMENT if judge.name == TF else _FAR
-        )
-    ]
+    share = _AGREEMENT if judge.name == TF else _FAR
+    differing = [one for one in sources if one is not judge and pairs[one, judge].differs_by(share)]
     if differing and judge.name != TF:
         faults[Flag.odometry_disagrees] = f"{judge.name} and {differing[0].name} differ in length."
     agreeing = [source for source in sources if source not in differing]

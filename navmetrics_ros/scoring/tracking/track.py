@@ -48,6 +48,8 @@ class Track:
     def longest_usual_step_s(self) -> float:
         """Any longer step is a gap."""
         steps_s = np.diff(self.elapsed_s)
+        if 3 * steps_s.max(initial=0) <= GAP_S:
+            return GAP_S
         steps_s = steps_s[steps_s > 0]
         middle = (len(steps_s) - 1) // 2
         return max(GAP_S, 3 * np.partition(steps_s, middle)[middle]) if len(steps_s) > 1 else GAP_S
