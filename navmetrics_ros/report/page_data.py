@@ -38,7 +38,7 @@ _COLUMNS = (
     ("duration_s", "Time (s)", 1),
     ("collisions", "Collisions", 0),
 )
-_BELIEVED_PATHS = ("tf", "amcl_pose", "scan")
+_BELIEVED_PATHS = ("tf", "amcl_pose", "odom", "scan")
 """Values of `pose_source`. The laser corrects only the end."""
 _HEIGHTS = tuple(
     Measure(f"{end}_height_m", f"{end.capitalize()} height", "signed", None, "", unit="m")
