@@ -154,9 +154,11 @@ def _trend(found: Trend, unit: str, measures: Sequence[Measure], figure: Figure)
             axes.axvline(step, color=MUTED, linewidth=0.8, linestyle=":")
             axes.plot(step, means[step], "o", markersize=9, mfc="none", mec=TEXT)
     ticks = range(0, len(names), math.ceil(len(names) / 10))
-    texts = [label(names[tick], 200) for tick in ticks]
-    axes.set_xticks(ticks, texts, rotation=40, ha="right")
-    figure.set_figheight(2.5 + 0.04 * max(map(len, texts)))
+    texts = [label(names[tick], 36) for tick in ticks]
+    longest = max(len(line) for text in texts for line in text.split("\n"))
+    slant = {"rotation": 90} if longest > 12 else {"rotation": 40, "ha": "right"}
+    axes.set_xticks(ticks, texts, **slant)
+    figure.set_figheight(2.3 + 0.06 * longest)
     axes.set(xlabel=label(found.label), ylabel=label(unit))
     axes.grid(axis="y")
     if measures[0] in found.causes:
@@ -208,7 +210,8 @@ def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
         )
         axes.bar_label(bars, [str(count[cause]) for cause in causes], padding=3, color=MUTED)
     axes.margins(x=0.12)
-    _name_rows(axes, causes, "% of episodes, with their number", len(runs))
+    names = ["cause unknown" if cause == "unknown" else cause for cause in causes]
+    _name_rows(axes, names, "% of episodes, with their number", len(runs))
 
 
 def _gaps(found: Comparison, groups: Sequence[Group], figure: Figure) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,14 +35,15 @@ from navmetrics_ros.core.measures import (
     NAV2_REACHED,
     Measure,
     choose_measures,
+    nav2_reached,
 )
 from navmetrics_ros.core.wording import listed, natural_order
 from navmetrics_ros.report.outcomes import cause_of, diagnosis, outcome
 from navmetrics_ros.summary.counting import common_radius, counts, restated
 from navmetrics_ros.summary.estimate_text import value_text
-from navmetrics_ros.summary.estimator import Estimate
+from navmetrics_ros.summary.estimator import Estimate, Estimator
+from navmetrics_ros.summary.remarks import Remarks
 from navmetrics_ros.summary.routes import RouteFinder
-from navmetrics_ros.summary.totals import Summary
 
 _LOG = logging.getLogger(__name__)
 MOST_ROUTES = 60
@@ -226,10 +228,9 @@ def _compared(a: Loaded, b: Loaded, names: tuple[str, str], options: _Options) -
     )
 
     def run(loaded: Loaded, side: Side, shared: Side, figures: Mapping[str, Estimate]) -> Run:
-        stored = _stored(loaded, study.success_radius)
+        places, _, uncounted = _split(_stored(loaded, study.success_radius))
         episodes, routes = side.truth.episodes, side.routes.tolist()
         averaged = shared.truth.episodes, shared.weights
-        places, uncounted = _places(stored), _uncounted(stored)
         return Run(side.name, places, episodes, routes, uncounted, figures, averaged)
 
     both = [
@@ -249,13 +250,12 @@ def _side_by_side(
     rescored = common_radius(loaded.episodes, options.success_radius)[1]
     measures = choose_measures(options.measures, loaded.episodes)
     unlike = [] if apart else about_unlike(loaded.episodes, loaded.found_in)
-    notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), []
+    notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), list[Run]()
     for name, stored in groups.items():
-        episodes, places = [episode for _, episode in stored], _places(stored)
-        summary, kept = Summary(episodes), list(filter(counts, episodes))
-        figures = {
-            m.key: summary.estimate(m) for m in (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY, *measures)
-        }
+        episodes, (places, kept, uncounted) = [episode for _, episode in stored], _split(stored)
+        numbers = list(map(routes.number, kept))
+        own = list(map(RouteFinder().number, kept)) if shown else numbers
+        figures = _figures(kept, own, (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY, *measures))
         if len(pooled := _folders_of(places)) > 1:
             notes.append(f"{name}: The figures pool {listed(runs.folder_names(pooled))}.")
         if figures[NAV2_EFFICIENCY.key].span:
@@ -263,10 +263,26 @@ def _side_by_side(
                 f"{name}: Nav2 called a share of {value_text(figures[NAV2_REACHED.key])} reached. "
                 f"Over those, l / max(p, l) is {value_text(figures[NAV2_EFFICIENCY.key])}."
             )
-        notes += caveats.about_run(name, episodes, figures, summary.remarks)
-        numbers, averaged = list(map(routes.number, kept)), (kept, np.ones(len(kept)))
-        shown.append(Run(name, places, kept, numbers, _uncounted(stored), figures, averaged))
+        notes += caveats.about_run(name, episodes, figures, Remarks(episodes))
+        averaged = kept, np.ones(len(kept))
+        shown.append(Run(name, places, kept, numbers, uncounted, figures, averaged))
     return Report(shown, routes.names, options.by, None, notes, measures)
+
+
+def _figures(
+    episodes: Sequence[Episode], routes: Sequence[int], measures: Sequence[Measure]
+) -> dict[str, Estimate]:
+    """As `navmetrics summary` gives them, without the cost of the measures that are not shown."""
+    by_route = defaultdict(list)
+    for route, episode in zip(routes, episodes, strict=True):
+        by_route[route].append(episode)
+    estimators = {measure.key: Estimator(measure) for measure in measures}
+    for route, trials in by_route.items():
+        for estimator in estimators.values():
+            estimator.add(trials, route)
+    figures = {key: estimator.estimate() for key, estimator in estimators.items()}
+    has_verdicts = any(episode.nav2_status or nav2_reached(episode) for episode in episodes)
+    return figures if has_verdicts else figures | {NAV2_REACHED.key: Estimate()}
 
 
 def _groups(
@@ -282,7 +298,10 @@ def _groups(
     runs.counted([episode for _, episode in stored], listed(titles))
     by, names = options.by, dict(zip(map(Path, folders), titles, strict=True))
     if not by and len(names) <= MOST_RUNS and len(set(names.values())) == len(names):
-        return {name: [each for each in stored if each[0][0] == at] for at, name in names.items()}
+        apiece: dict[str, _Stored] = {name: [] for name in names.values()}
+        for folder, some in groupby(stored, key=lambda each: each[0][0]):
+            apiece[names[folder]] += some
+        return apiece
     require_labels([episode for _, episode in stored], by, "these folders")
     groups: dict[str, _Stored] = {}
     for place, episode in stored:
@@ -294,16 +313,16 @@ def _groups(
 
 def _stored(loaded: Loaded, radius: float) -> _Stored:
     places = zip(loaded.found_in, loaded.numbers, strict=True)
-    return [(at, restated(e, radius)) for at, e in zip(places, loaded.episodes, strict=True)]
+    episodes = (e if e.success_radius == radius else restated(e, radius) for e in loaded.episodes)
+    return list(zip(places, episodes, strict=True))
 
 
-def _places(stored: _Stored) -> list[Place]:
-    return [place for place, episode in stored if counts(episode)]
+def _split(stored: _Stored) -> tuple[list[Place], list[Episode], _Stored]:
+    """The places and the episodes that count, and the rest."""
+    uncounted = [each for each in stored if not counts(each[1])]
+    kept = [each for each in stored if counts(each[1])] if uncounted else stored
+    return [place for place, _ in kept], [episode for _, episode in kept], uncounted
 
 
 def _folders_of(places: Sequence[Place]) -> list[Path]:
     return list(dict.fromkeys(folder for folder, _ in groupby(folder for folder, _ in places)))
-
-
-def _uncounted(stored: _Stored) -> _Stored:
-    return [each for each in stored if not counts(each[1])]

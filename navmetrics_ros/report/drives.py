@@ -60,9 +60,7 @@ class Drive:
     def extent(self) -> Extent:
         """Of everything that a picture of it must hold. It must have a ground."""
         spots = np.reshape([spot[1:] for _, spot in self.marks], (-1, 2))
-        points = np.concatenate([spots, *(line[2] for line in self.lines)])
-        (left, bottom), (right, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-        return left, right, bottom, top
+        return _extent(np.concatenate([spots, *(line[2] for line in self.lines)]))
 
 
 class Drawing:
@@ -78,10 +76,10 @@ class Drawing:
         """The drives that have something on it."""
         return [drive for drive in self.drives if ground in drive.grounds]
 
-    def extent_of(self, ground: int, spots: Iterable[Spot] = ()) -> Extent | None:
-        """The known part of its map, and whatever leaves that. None if nothing is on it."""
+    def extent_of(self, ground: int, points: Floats | None = None) -> Extent | None:
+        """The known part of its map, its drives and these points. None if it has neither."""
         extents = [drive.extent for drive in self.on_ground(ground)]
-        extents += [(x, x, y, y) for on, x, y in spots if on == ground]
+        extents += [_extent(points)] if points is not None and len(points) else []
         if extents and (grid := self.grounds.all[ground].grid):
             return _around([*extents, known_extent(grid, margin_m=0.0)], 0.2)
         return _around(extents, 1.0) if extents else None
@@ -172,6 +170,11 @@ def frame_of(drives: Iterable[Drive]) -> Extent:
         max(right - left, (top - bottom) / 0.75) / 2,
     )
     return x - half, x + half, y - 0.75 * half, y + 0.75 * half
+
+
+def _extent(points: Floats) -> Extent:
+    (left, bottom), (right, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    return left, right, bottom, top
 
 
 def _around(extents: Sequence[Extent], margin_m: float) -> Extent:

@@ -51,7 +51,7 @@ def _maps(drawing: Drawing) -> Iterator[Chart]:
         if drive.grounds and (route := int(drawing.listing.routes[drive.row])) in routes:
             routes[route].append(drive)
     if routes := dict([item for item in routes.items() if item[1]][:_ROUTES]):
-        size_in = 7.2, 2.2 * math.ceil(len(routes) / 3)
+        size_in = 7.2, 2.4 * math.ceil(len(routes) / 3)
         yield Chart("routes", "Routes", partial(_routes, drawing, routes), size_in)
 
 
@@ -73,6 +73,7 @@ def _routes(drawing: Drawing, routes: Mapping[int, Sequence[Drive]], figure: Fig
         _draw(axes, drawing, ground, drives, frame_of(drives))
         names = drawing.listing.report.route_names[route], drawing.grounds.all[ground].name
         axes.set_title("\n".join(label(name, 32) for name in names if name), fontsize="medium")
+        axes.set(xlabel="x (m)", ylabel="y (m)")
     add_legend(figure)
 
 
@@ -92,7 +93,11 @@ def _draw(
     runs = sorted({drive.run for drive in drives})
     for place, run in enumerate(runs):
         name, width = drawing.listing.report.runs[run].name, overlay_width(place, len(runs))
-        style = {"linewidth": 0.9 * width, "alpha": 0.85 / math.sqrt(width), **line_style(run)}
+        style = {
+            "linewidth": 0.9 * width,
+            "alpha": 0.55 if len(runs) > 1 else 0.85,
+            **line_style(run),
+        }
         lines("driven", (drive for drive in drives if drive.run == run), label=label(name), **style)
     lines("error", drives, color=BELIEF, linewidth=0.7)
     for kind, name, marker, fill, edge in _MARKS:

@@ -12,10 +12,12 @@ import numpy as np
 
 from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.report.content import MOST_ROUTES, Report
+from navmetrics_ros.report.outcomes import SUCCESS, UNKNOWN
 
 MOST_EPISODES = 2000
 _WORSE = {"ne_m": 1, "collisions": 1, "spl": -1, "duration_s": 1}
 """The fields by which an episode can be the worst, and the direction."""
+_SUCCESS = {SUCCESS: 1, UNKNOWN: None}
 _T = TypeVar("_T", bound=Hashable)
 
 
@@ -30,7 +32,7 @@ class Listing:
         self.causes = list(chain.from_iterable(run.causes for run in runs))
         self.routes = np.fromiter(chain.from_iterable(run.routes for run in runs), np.int64)
         self.runs = np.repeat(np.arange(len(runs)), [len(run.episodes) for run in runs])
-        self._success = self._field("success")
+        self._success = np.array([_SUCCESS.get(each, 0) for each in self.outcomes], dtype=float)
 
     @cached_property
     def repeated_routes(self) -> list[int]:
@@ -55,16 +57,15 @@ class Listing:
         if len(self.episodes) <= MOST_EPISODES:
             return list(range(len(self.episodes)))
         kinds = np.array(coded(zip(self.runs.tolist(), self.outcomes, self.causes, strict=True))[1])
-        ranks = np.minimum.reduce([_ranks(kinds, by * self._field(x)) for x, by in _WORSE.items()])
-        on_route = _ranks(self.routes * len(self.report.runs) + self.runs, self._field("ne_m"))
+        fields = np.array(list(map(attrgetter(*_WORSE), self.episodes)), dtype=float)
+        badness = (fields * list(_WORSE.values())).T
+        ranks = np.minimum.reduce([_ranks(kinds, each) for each in badness])
+        on_route = _ranks(self.routes * len(self.report.runs) + self.runs, badness[0])
         ranks[(on_route == 0) & np.isin(self.routes, self.shown_routes) & (ranks > 0)] = 1
         order = np.argsort(ranks, kind="stable")
         good, others = order[self._success[order] == 1], order[self._success[order] != 1]
         others = others[: MOST_EPISODES - min(len(good), MOST_EPISODES // 10)]
         return sorted([*others.tolist(), *good[: MOST_EPISODES - len(others)].tolist()])
-
-    def _field(self, name: str) -> Floats:
-        return np.array(list(map(attrgetter(name), self.episodes)), dtype=float)
 
 
 def coded(values: Iterable[_T]) -> tuple[list[_T], list[int]]:

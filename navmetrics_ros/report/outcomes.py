@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from navmetrics_ros.analysis.selection import value_of
 from navmetrics_ros.core import causes
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
@@ -51,10 +50,10 @@ def diagnosis(episode: Episode) -> str | None:
 
 
 def cause_of(episode: Episode) -> str | None:
-    """The cause on record, else how a failure ended. None where nothing went wrong."""
-    if cause := value_of(episode, "cause"):
-        return str(cause)
-    return outcome(episode) if episode.success is False else None
+    """For a trend: `diagnosis`, or how a failure ended if no cause was stored and none shows."""
+    cause = diagnosis(episode)
+    is_untold = cause == UNKNOWN and not episode.cause and episode.success is False
+    return outcome(episode) if is_untold else cause
 
 
 def success_rates(

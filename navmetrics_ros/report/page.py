@@ -23,7 +23,7 @@ from navmetrics_ros.report import style
 from navmetrics_ros.report.charts import charts_of
 from navmetrics_ros.report.content import MOST_RUNS, Report
 from navmetrics_ros.report.drives import Drawing
-from navmetrics_ros.report.outcomes import OUTCOMES, outcome
+from navmetrics_ros.report.outcomes import OUTCOMES, SUCCESS, UNKNOWN, outcome
 from navmetrics_ros.report.page_data import data_url, page_data
 from navmetrics_ros.results.reading import load_settings
 from navmetrics_ros.summary.estimate_text import value_text
@@ -91,8 +91,8 @@ def _answer(report: Report) -> dict[str, object]:
         for index, run in enumerate(report.runs)
     ]
     episodes = [episode for run in report.runs for episode in run.episodes]
-    successes = sum(bool(episode.success) for episode in episodes)
-    unknown = sum(episode.success is None for episode in episodes)
+    successes = sum(run.outcomes.count(SUCCESS) for run in report.runs)
+    unknown = sum(run.outcomes.count(UNKNOWN) for run in report.runs)
     unsure = f", and {unknown:,} more may have" if unknown else ""
     counted = wording.count_of(len(episodes), "episode")
     radii = wording.listed(sorted({episode.success_radius for episode in episodes}))

@@ -7,6 +7,7 @@ import io
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,11 @@ def data_url(content: bytes, kind: str) -> str:
 
 def page_data(drawing: Drawing) -> dict[str, Any]:
     """Plain values for JSON. Lines, trouble and timelines are in whole centimetres."""
-    listing, report, trouble = drawing.listing, drawing.listing.report, list(drawing.trouble())
-    columns, spots = _columns(drawing), [spot for _, spot in trouble]
+    listing, report, columns = drawing.listing, drawing.listing.report, _columns(drawing)
+    trouble = np.fromiter(chain.from_iterable((row, *at) for row, at in drawing.trouble()), float)
+    (rows, under), points = trouble.reshape(-1, 4).T[:2].astype(int), trouble.reshape(-1, 4)[:, 2:]
     grounds = [
-        (extent := drawing.extent_of(at, spots))
+        (extent := drawing.extent_of(at, points[under == at]))
         and {"name": each.name, "extent": extent, "image": each.grid and _image(each.grid)}
         for at, each in enumerate(drawing.grounds.all)
     ]
@@ -82,9 +84,9 @@ def page_data(drawing: Drawing) -> dict[str, Any]:
         "grounds": grounds,
         "trouble": {
             "placeless": PLACELESS,
-            "rows": [row for row, _ in trouble],
-            "grounds": [spot.ground for spot in spots],
-            "points": _centimetres(np.reshape([spot[1:] for spot in spots], (-1, 2))),
+            "rows": rows.tolist(),
+            "grounds": under.tolist(),
+            "points": _centimetres(points),
         },
         "columns": [{"title": x[1], "digits": x[2], "inTable": x[3]} for x in columns],
         "episodes": [_episode(listing, drive, columns) for drive in drawing.drives],

@@ -94,7 +94,7 @@ class Picture {
     this.add(shape("path", { class: "reference", d: this.outline(drives, "reference"), ...LINES.reference }));
     byRun.forEach(([run, members], place) => {
       const wider = 1 + (2 * (byRun.length - 1 - place)) / Math.max(byRun.length - 1, 1);
-      const look = { ...runLine(run, 1.7 * thin * wider), "stroke-opacity": 0.85 / Math.sqrt(wider) };
+      const look = { ...runLine(run, 1.7 * thin * wider), "stroke-opacity": byRun.length > 1 && members.length > 1 ? 0.5 : 0.85 / Math.sqrt(wider) };
       this.add(shape("path", { "data-run": run, d: this.outline(members, "driven"), ...look }));
     });
     this.add(shape("path", { class: "error", d: this.outline(drives, "error"), ...LINES.error }));
