@@ -12,7 +12,6 @@ import numpy as np
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.causes import first_fault
 from navmetrics_ros.core.episode import Episode, Paths
-from navmetrics_ros.maps.drawing import known_extent
 from navmetrics_ros.report.content import Report
 from navmetrics_ros.report.grounds import Grounds
 from navmetrics_ros.report.listing import Listing
@@ -80,8 +79,8 @@ class Drawing:
         """The known part of its map, its drives and these points. None if it has neither."""
         extents = [drive.extent for drive in self.on_ground(ground)]
         extents += [_extent(points)] if points is not None and len(points) else []
-        if extents and (grid := self.grounds.all[ground].grid):
-            return _around([*extents, known_extent(grid, margin_m=0.0)], 0.2)
+        if extents and (own := self.grounds.all[ground].extent):
+            return _around([*extents, own], 0.2)
         return _around(extents, 1.0) if extents else None
 
     def trouble(self) -> Iterator[tuple[int, Spot]]:

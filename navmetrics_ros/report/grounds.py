@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from navmetrics_ros.core.arrays import Ints
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.maps.drawing import known_extent
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.report.listing import Listing
 from navmetrics_ros.results.floors import load_floors
@@ -29,6 +30,8 @@ class Ground:
 
     name: str
     grid: Grid | None
+    extent: tuple[float, float, float, float] | None = None
+    """What a picture of it holds. The floors of a scene share theirs, so that stairs line up."""
 
 
 class Grounds:
@@ -47,7 +50,8 @@ class Grounds:
             for level, (grid, low_m, high_m) in enumerate(floors, 1):
                 parts = [f"map {number}"] * (len(used) > 1)
                 parts += [f"floor {level} ({low_m:.1f} to {high_m:.1f} m)"] * (len(floors) > 1)
-                self.all.append(Ground(", ".join(parts), grid))
+                extent = grid.extent if len(floors) > 1 else known_extent(grid, margin_m=0.0)
+                self.all.append(Ground(", ".join(parts), grid, extent))
         self.all.append(Ground("without a map", None))
 
     def has_floors(self, map_id: str | None) -> bool:

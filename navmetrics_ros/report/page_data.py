@@ -223,4 +223,4 @@ def _image(grid: Grid) -> dict[str, object]:
     height_m, width_m = (pixels * step * grid.cell_m for pixels in greys.shape)
     left, _, bottom, _ = grid.extent
     extent = left, left + width_m, bottom, bottom + height_m
-    return {"extent": extent, "href": data_url(file.getvalue(), "png")}
+    return {"extent": extent, "pixel": step * grid.cell_m, "href": data_url(file.getvalue(), "png")}

@@ -65,7 +65,9 @@ class Picture {
     if (image) {
       const [x0, x1, y0, y1] = image.extent;
       const place = { x: this.x(x0), y: this.y(y1), width: (x1 - x0) * this.scale, height: (y1 - y0) * this.scale };
-      this.add(shape("image", { ...place, href: image.href, opacity: 0.75, style: "image-rendering: pixelated" }));
+      // Shrinking by the nearest pixel would lose thin walls.
+      const style = image.pixel * this.scale > 2 ? "image-rendering: pixelated" : "";
+      this.add(shape("image", { ...place, href: image.href, opacity: 0.75, style }));
     }
   }
 
