@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from matplotlib import font_manager, rc_context
@@ -105,7 +106,8 @@ def _add_fonts(figure: Figure) -> None:
 def _fonts_with(characters: frozenset[str]) -> list[str]:
     """An installed font that has these characters, and Latin ones, if there is one."""
     for font in font_manager.fontManager.ttflist:
-        if "Last Resort" not in font.name and characters | {"a"} <= _characters(font.fname):
+        is_usable = "Last Resort" not in font.name and Path(font.fname).exists()
+        if is_usable and characters | {"a"} <= _characters(font.fname):
             return [font.name]
     _LOG.warning(
         "No installed font has %s, so PDF and PNG figures show boxes. Install one, as with `sudo "
