@@ -143,7 +143,8 @@ def _conclude(outcomes: list[Outcome], ledger: Ledger, inputs: str) -> None:
         console = text.plain_console()
         if len(folder) <= MOST_ROWS:
             text.print_episodes(console, load_results(folder.path))
-        text.print_summary(console, folder.summary(), title=str(folder.path))
+        if not folder.is_large:
+            text.print_summary(console, folder.summary(), title=str(folder.path))
         click.echo(_tally(outcomes, revision, inputs.capitalize()))
     if failed:
         raise NavmetricsError(
