@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core import flags
 from navmetrics_ros.core.measures import TABLE
 from navmetrics_ros.core.settings import DEFAULTS, SPECS
 
@@ -24,8 +24,12 @@ def settings_table() -> str:
 
 
 def flags_table() -> str:
-    rows = (f"| `{flag.name}` | {flag.value} |" for flag in Flag)
-    return "\n".join(["| Flag | Meaning |", "|---|---|", *rows])
+    short = {flags.NE: "NE", flags.P: "p", flags.L: "l", flags.DURATION: "duration"}
+    rows = ["| Flag | Meaning | Makes unknown | Puts in doubt |", "|---|---|---|---|"]
+    for flag in flags.Flag:
+        voids, doubts = (", ".join(short.get(n, n) for n in g) for g in (flag.voids, flag.doubts))
+        rows.append(f"| `{flag.name}` | {flag.value} | {voids} | {doubts} |")
+    return "\n".join(rows)
 
 
 def measures_table() -> str:

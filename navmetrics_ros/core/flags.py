@@ -79,13 +79,13 @@ class Flag(Enum):
         (P,),
     )
     odometry_noisy = ("Poses scatter by over 5 mm, so p comes from a smoothed track.", (), (P,))
-    no_odometry = "No odometry covered the end of the episode, so p is unknown."
+    no_odometry = "No odometry could be believed, so p is unknown."
     recording_damaged = (
         "Part of the episode lies in a damaged stretch of the recording.",
         (),
         (NE, P, COLLISIONS),
     )
-    clock_jump = "The odometry's clock jumped. Backwards, that ends the episode."
+    clock_jump = "The robot's clock jumped. Backwards, that ends the episode."
     start_missed = (
         "The goal was already running when first seen, so its start is unknown.",
         (P, L, DURATION),
