@@ -82,6 +82,11 @@ def nav2_reached(episode: Episode) -> bool | None:
     return None if unheard or episode.end_reason == "stopped" else False
 
 
+def has_verdict(episode: Episode) -> bool:
+    """Whether a navigator said how it ended. In a run where none did, its share is unknown."""
+    return bool(episode.nav2_status or nav2_reached(episode))
+
+
 # fmt: off
 TABLE: tuple[Measure, ...] = (
     NE := Measure(

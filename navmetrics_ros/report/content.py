@@ -35,7 +35,7 @@ from navmetrics_ros.core.measures import (
     NAV2_REACHED,
     Measure,
     choose_measures,
-    nav2_reached,
+    has_verdict,
 )
 from navmetrics_ros.core.wording import listed, natural_order
 from navmetrics_ros.report.outcomes import cause_of, diagnosis, outcome
@@ -281,7 +281,7 @@ def _figures(
         for estimator in estimators.values():
             estimator.add(trials, route)
     figures = {key: estimator.estimate() for key, estimator in estimators.items()}
-    has_verdicts = any(episode.nav2_status or nav2_reached(episode) for episode in episodes)
+    has_verdicts = any(map(has_verdict, episodes))
     return figures if has_verdicts else figures | {NAV2_REACHED.key: Estimate()}
 
 

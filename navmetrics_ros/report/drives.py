@@ -17,10 +17,8 @@ from navmetrics_ros.report.grounds import Grounds
 from navmetrics_ros.report.listing import Listing
 from navmetrics_ros.report.timeline import Timeline, timeline_of
 from navmetrics_ros.results.reading import load_paths
-from navmetrics_ros.summary.trouble import place_of_cause
+from navmetrics_ros.summary.trouble import PLACELESS, place_of_cause
 
-PLACELESS = ("canceled", "preempted")
-"""Causes that say nothing about where the robot was."""
 _FINEST_STEP_M = 0.04
 _POINTS_IN_ALL = 120_000
 _MOST_POINTS = 400

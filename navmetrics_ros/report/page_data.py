@@ -24,12 +24,13 @@ from navmetrics_ros.core.wording import natural_order
 from navmetrics_ros.maps.drawing import map_picture
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.report import style
-from navmetrics_ros.report.drives import PLACELESS, Drawing, Drive, Spot, seconds_into
+from navmetrics_ros.report.drives import Drawing, Drive, Spot, seconds_into
 from navmetrics_ros.report.listing import MOST_EPISODES, Listing, coded
 from navmetrics_ros.report.outcomes import OUTCOMES
 from navmetrics_ros.summary.estimator import is_known
 from navmetrics_ros.summary.explanation import explanation
 from navmetrics_ros.summary.routes import ROUTE_LABEL
+from navmetrics_ros.summary.trouble import PLACELESS
 
 _COLUMNS = (
     ("ne_m", "NE (m)", 3),

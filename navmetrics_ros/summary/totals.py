@@ -12,7 +12,7 @@ from navmetrics_ros.core.measures import (
     TABLE,
     Measure,
     custom_measure,
-    nav2_reached,
+    has_verdict,
 )
 from navmetrics_ros.summary.counting import common_radius, counts, restated
 from navmetrics_ros.summary.estimator import Estimate, Estimator
@@ -59,7 +59,7 @@ class Summary:
             self._sensed_collisions += episode.collisions
             self._sensed_m += episode.path_length_m
         self._end_reasons[episode.end_reason] += 1
-        self._counts["verdicts"] += bool(episode.nav2_status or nav2_reached(episode))
+        self._counts["verdicts"] += has_verdict(episode)
         self._counts["failed_timeouts"] += episode.timed_out and episode.success is False
         if episode.ne_m is not None:
             self._counts["near_misses"] += episode.success_radius <= episode.ne_m <= NEAR_MISS_M

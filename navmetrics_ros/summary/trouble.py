@@ -13,7 +13,7 @@ from navmetrics_ros.core.causes import first_fault
 from navmetrics_ros.core.episode import Episode
 
 _REACH_M = 1.0
-_NOT_OF_A_PLACE = (None, "canceled", "preempted")
+PLACELESS = ("canceled", "preempted")
 
 Point = tuple[float, float]
 
@@ -40,7 +40,7 @@ def trouble_spots(episodes: Mapping[int, Episode], *, limit: int = 5) -> list[Sp
     """The busiest places at which two or more of these numbered episodes went wrong."""
     cells: dict[tuple[str | None, int, int], dict[int, Point]] = defaultdict(dict)
     for number, each in episodes.items():
-        if each.cause not in _NOT_OF_A_PLACE and (at := place_of_cause(each)):
+        if each.cause not in (None, *PLACELESS) and (at := place_of_cause(each)):
             cells[each.map_id, int(at[0] // _REACH_M), int(at[1] // _REACH_M)][number] = at
 
     def around(key: tuple[str | None, int, int]) -> dict[int, Point]:
