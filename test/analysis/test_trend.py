@@ -20,7 +20,7 @@ def changes(runs):
 def test_a_change_is_marked_where_it_began():
     robots = [Robot(0.9)] * 3 + [Robot(0.5)] * 2 + [Robot(0.5, duration_s=60)] * 2
     found = changes(simulate(np.random.default_rng(0), robots))
-    assert {("sr", "v1.10"), ("cause:aborted", "v1.10"), ("duration_reached_s", "v1.12")} <= found
+    assert {("sr", "v1.10"), ("cause:unknown", "v1.10"), ("duration_reached_s", "v1.12")} <= found
     assert {step for _, step in found} == {"v1.10", "v1.12"}
 
 
@@ -31,7 +31,8 @@ def test_one_bad_night_is_marked_with_its_end():
 
 
 def test_a_cause_on_record_is_followed_also_in_successes():
-    runs = [[on_route(i, cause=cause) for i in range(20)] for cause in (None, None, "slipping")]
+    slip = {"time": 1.0, "x": 0.0, "y": 0.0, "kind": "slipping", "evidence": "by the laser"}
+    runs = [[on_route(i, events=events) for i in range(20)] for events in ((), (), (slip,))]
     assert changes(runs) == {("cause:slipping", "v1.9")}
     assert rows_where(versions(runs), ["cause=slipping"], "run") == list(range(20))
 

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 _LOG = logging.getLogger(__name__)
 
 _COMMAND_TYPES = ("/Twist", "/TwistStamped", "/Joy")
-_LATCHED = ("/map", "/tf_static", "/amcl_pose", "/_action/status", "/rosout")
+_LATCHED = ("/map", "/tf_static", "/_action/status", "/rosout")
+"""Not AMCL's pose: the node would subscribe to that anew, and behind a Discovery Server we might
+wait for ever for its first subscription to acknowledge."""
 _GLOBAL = ("/rosout", "/clock")
 _DEPTH = 5000
 _SETTLE_S = 2.5
