@@ -133,9 +133,9 @@ class Bench:
 
     def on_episode(self, message):
         episode = json.loads(message.data)
-        failure = " ".join(["failure:", episode["end_reason"], *episode["flags"]])
+        other = " ".join(["other:", episode["end_reason"], *episode["flags"]])
         success = f"success by {episode['pose_source']}"
-        self.endings[success if episode["success"] else failure] += 1
+        self.endings[success if episode["success"] else other] += 1
         goal_id, now_s = bytes.fromhex(episode["goal_id"]), time.monotonic()
         self.latencies_s += [now_s - sent_s for entry, sent_s in self.verdicts if goal_id in entry]
 

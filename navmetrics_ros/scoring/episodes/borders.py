@@ -131,10 +131,12 @@ def _held_up_since(border: Border, clock: Track) -> float | None:
     """The earliest that it can have been, if it came late or with poses that had been missing."""
     first = int(clock.index_at(border.arrival - _BACKLOG))
     near = clock[first : int(clock.index_at(border.arrival + SETTLE)) + 1]
-    steps_m = np.hypot(*np.diff(near.poses[:, :2], axis=0).T)
-    outage_s = max(_OUTAGE_S, clock.longest_usual_step_s)
-    gaps = np.flatnonzero((np.diff(near.elapsed_s) > outage_s) & (steps_m > _still_m(near)))
-    times_s = near.elapsed_s[gaps[:1]].tolist()
+    times_s = []
+    gaps = np.flatnonzero(np.diff(near.elapsed_s) > _OUTAGE_S)
+    for row in gaps.tolist():
+        is_unusual = near.elapsed_s[row + 1] - near.elapsed_s[row] > clock.longest_usual_step_s
+        if is_unusual and math.dist(*near.poses[row : row + 2, :2]) > _still_m(near):
+            times_s.append(float(near.elapsed_s[row]))
     if border.after is not None:
         is_older = border.after < clock.arrivals[0]
         times_s.append(-math.inf if is_older else clock.elapsed_s[clock.index_at(border.after)])

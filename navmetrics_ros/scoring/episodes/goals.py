@@ -94,16 +94,15 @@ def goal_of_plan(plan: Plan) -> Goal:
 def own_plans(plans: list[Plan], locator: Locator) -> list[Plan]:
     """The plans that start at the robot. Any client's request to the planner is published."""
     belief = locator.believed_track
-    times_s = np.array([locator.window.time_at(plan.arrival) for plan in plans])
-    poses = locator.believed(times_s) if plans else None
-    if poses is None or belief is None:
+    if belief is None or not plans or not len(clock := locator.window.clock):
         return plans
+    times_s = clock.elapsed_s[clock.index_at(np.array([plan.arrival for plan in plans]))]
+    next_s = belief.elapsed_s.take(belief.elapsed_s.searchsorted(times_s + 1e-6), mode="clip")
     # A plan that took long to make starts where the robot was a moment ago.
-    earlier = locator.believed(times_s - 1.0)
-    later = locator.believed(
-        belief.elapsed_s[np.minimum(belief.elapsed_s.searchsorted(times_s + 1e-6), len(belief) - 1)]
-    )
-    assert earlier is not None and later is not None
+    around = locator.believed(np.concatenate((times_s - 1.0, times_s, next_s)))
+    if around is None:
+        return plans
+    earlier, poses, later = np.split(around, 3)
     reach_m = _PLAN_START_M + np.hypot(*(later - earlier)[:, :2].T)
     starts = [
         place((x, y, None), plan.frame or locator.map_frame, plan.arrival, locator)
