@@ -138,8 +138,8 @@ def _held_up_since(border: Border, clock: Track) -> float | None:
         if is_unusual and math.dist(*near.poses[row : row + 2, :2]) > _still_m(near):
             times_s.append(float(near.elapsed_s[row]))
     if border.after is not None:
-        is_older = border.after < clock.arrivals[0]
-        times_s.append(-math.inf if is_older else clock.elapsed_s[clock.index_at(border.after)])
+        after_s = float(clock.elapsed_s[clock.index_at(border.after)])
+        times_s.append(-math.inf if border.after < clock.arrivals[0] else after_s)
     return min(times_s, default=None)
 
 
