@@ -233,7 +233,9 @@ class Ledger:
     def _origin(self, entry: Entry) -> Origin:
         """Release 0.1.0 tied an episode to its recording by name and labels alone."""
         known = self._earlier(key_of(entry))
-        if known is None or known.get("listed"):
+        if known is None:
+            return Origin(key_of(entry), unlisted=self._unlisted_in_splits(entry))
+        if known.get("listed"):
             return Origin(key_of(entry))
         name, labels = _name(known), known["settings"]["labels"]
         entries, episodes = self._unlisted_called(name)
@@ -244,6 +246,15 @@ class Ledger:
         }
         alone = frozenset(each.episode_id for each in ours) - shared
         return Origin(key_of(entry), is_unlisted=True, unlisted=alone, perhaps=frozenset(shared))
+
+    def _unlisted_in_splits(self, entry: Entry) -> frozenset[str]:
+        """Release 0.1.0 took some splits of one recording for recordings of their own."""
+        files = files_of(bag_path(Path(entry["path"]))).files if self._unlisted else ()
+        keys = {
+            (fingerprint([file]), key_of(entry)[1]) for file in files if file.name in self._unlisted
+        }
+        splits = filter(None, map(self._earlier, keys))
+        return frozenset(name for split in splits for name in self._origin(split).unlisted)
 
     def _unlisted_called(self, name: str) -> tuple[list[Entry], list[Episode]]:
         if name not in self._namesakes:

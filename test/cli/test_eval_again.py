@@ -186,6 +186,19 @@ def test_a_released_folder_takes_new_episodes_and_no_duplicate(tmp_path, out):
     assert len(load_results(out)) == 4
 
 
+def test_a_split_that_the_release_scored_alone_is_not_stored_again_with_its_recording(out):
+    bag = ROOT / "test/recordings/situations/lyrical_split_names/bag"
+    score(min(bag.glob("*.mcap")), "--out", out)
+    edit_lines(out / "episodes.jsonl", lambda line: line | {"duration_s": 7.8})
+    as_released(out, other_ids=True)
+    (part,) = load_results(out)
+    score(bag, "--out", out)
+    assert load_results(out) == [part]
+    score(bag, "--out", out, "--rescore")
+    (whole,) = load_results(out)
+    assert (whole.episode_id, whole.success) == (part.episode_id, True)
+
+
 @pytest.mark.parametrize("way", ["eval", "evaluate", "rescore"])
 @pytest.mark.parametrize("namesakes", [False, True])
 def test_a_folder_that_the_release_wrote_counts_its_bags_once(bag, out, way, namesakes):
