@@ -97,7 +97,7 @@ def _cells(row: list[str], columns: Mapping[str, int]) -> dict[str, str]:
 
 def _read_rows(path: Path) -> tuple[list[list[str]], list[str], int]:
     """The rows below the header, the header, and its line. It is the first row to name a column
-    for the episode, and so it also gives away the separator."""
+    for the episode, and so it also shows the separator."""
     try:
         if path.stat().st_size > MAX_CSV_BYTES:
             raise NavmetricsError(f"{path} is over the limit of {MAX_CSV_BYTES // 2**20} MiB.")

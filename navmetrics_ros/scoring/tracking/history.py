@@ -1,8 +1,8 @@
 """The recent past of every stream.
 
-Every question put to it names a range of arrivals, from `look_back` of some event to at most
-`SETTLE` after one, or after the next pose. So no answer depends on how much has already come or has
-been forgotten, which is why results do not depend on how the stream was cut into batches.
+It is read only in fixed stretches: from `look_back` of an event to at most `SETTLE` after an event,
+or after the next pose. What has arrived or been dropped outside that stretch changes nothing, so
+results do not depend on how the stream was cut into batches.
 """
 
 from __future__ import annotations

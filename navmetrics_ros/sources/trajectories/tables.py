@@ -128,7 +128,7 @@ def plain_id(value: object) -> str:
 
 
 def parse_table(text: str) -> Table | None:
-    """None unless an early row names an x and a y. That row also gives away the separator."""
+    """None unless an early row names an x and a y. That row also shows the separator."""
     try:
         for separator in ",;\t| ":
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
