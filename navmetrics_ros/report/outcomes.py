@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from navmetrics_ros.core import causes
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
-from navmetrics_ros.core.metrics import success
+from navmetrics_ros.core.metrics import radii_needed_m
 from navmetrics_ros.summary.misses import NEAR_MISS_M, Miss, miss_of
 
 SUCCESS, UNKNOWN = "success", "unknown"
@@ -60,23 +58,9 @@ def success_rates(
     episodes: Sequence[Episode], weights: Floats, radii_m: Floats
 ) -> tuple[Floats, Floats]:
     """The least and the most that SR would be at each radius. The radii ascend."""
-    needed_m = np.array([_radii_needed_m(episode) for episode in episodes])
+    needed_m = np.array(list(map(radii_needed_m, episodes)))
     least, most = (
         np.bincount(first, weights, len(radii_m) + 1).cumsum()[:-1] / weights.sum()
         for first in np.searchsorted(radii_m, needed_m.T, side="right")
     )
     return least, most
-
-
-def _radii_needed_m(episode: Episode) -> tuple[float, float]:
-    """The radii above which the episode surely succeeds, and above which it may."""
-    straight_m = -math.inf if episode.ne_m is None else episode.ne_m
-    # With NE known, only a flag or a preset can stand in the way. Copying a record is slow.
-    is_plain = episode.ne_m is not None and not episode.flags and episode.preset == "none"
-    at_any_radius = (
-        is_plain or episode.success or success(replace(episode, success_radius=math.inf))
-    )
-    if not at_any_radius:
-        return math.inf, straight_m if at_any_radius is None else math.inf
-    needed_m = max(straight_m, 0.0 if episode.preset == "none" else episode.ne_geodesic_m or 0.0)
-    return needed_m, needed_m

@@ -59,6 +59,14 @@ def test_the_radius_curve_obeys_the_rule_of_success():
     assert np.ravel(success_rates(never, np.ones(2), np.array([9.0]))).tolist() == [0, 0]
 
 
+@pytest.mark.parametrize(("preset", "rate"), [("wanderland", 1), ("habitat", 0)])
+def test_the_radius_curve_goes_by_the_geodesic_only_where_the_preset_does(preset, rate):
+    behind_a_wall = on_route(0, ne_m=0.1, ne_geodesic_m=3.0, preset=preset)
+    assert behind_a_wall.success == rate
+    curves = success_rates([behind_a_wall], np.ones(1), np.array([0.2]))
+    assert np.ravel(curves).tolist() == [rate, rate]
+
+
 def test_the_radius_curve_passes_through_the_stated_rate(tmp_path):
     failures = [replace(on_route(1, ne_m=0.5), episode_id=f"ep{trial}") for trial in range(3)]
     uneven = write_folder(tmp_path / "uneven", [on_route(0), *failures])
