@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import TRUE_POSES, Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.metrics import rescore
 from navmetrics_ros.core.settings import SAME_RADIUS_M
 from navmetrics_ros.core.wording import count_of, listed
-from navmetrics_ros.summary.counting import TRUE_POSES
 
 _EXCLUDE = "or exclude those episodes with `navmetrics annotate`"
 

@@ -14,7 +14,7 @@ from navmetrics_ros.analysis import caveats
 from navmetrics_ros.analysis.sides import Side
 from navmetrics_ros.analysis.study import prepare_study
 from navmetrics_ros.core.arrays import Floats, Ints
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import WALL_TIME_S, Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import Measure, find_measure, require_direction
 from navmetrics_ros.core.wording import count_of, listed, number, printable
@@ -26,7 +26,6 @@ _POWER = 0.6
 _UNSEEN = 3.0
 """Whole differences that are added to the squares of any measure but a rate. Small, steady leads
 could be undone by a failure of a kind that has not shown yet."""
-_WALL_CLOCK_S = 1e9
 
 
 @dataclass(frozen=True)
@@ -197,7 +196,7 @@ def _pairs(a: Side, b: Side) -> Ints:
     That goes by the wall clock if every trial has it, and else by the places in the records.
     """
     starts = [[each.start_time or 0.0 for each in side.episodes] for side in (a, b)]
-    if min(map(min, starts)) < _WALL_CLOCK_S:
+    if min(map(min, starts)) < WALL_TIME_S:
         starts = [list(range(len(side))) for side in (a, b)]
     rows: list[dict[tuple[int, int], int]] = [{}, {}]
     for side, times, found in zip((a, b), starts, rows, strict=True):

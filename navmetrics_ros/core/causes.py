@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import TRUE_POSES, Episode
 from navmetrics_ros.core.flags import Flag
 
 LOST_M = 0.5
@@ -93,7 +93,7 @@ def believed_ne_m(episode: Episode) -> float | None:
     """How far the navigator took itself to be from the goal, if the record can tell."""
     if episode.pose_source == "amcl_pose" or not _UNSURE_OF_BELIEF.isdisjoint(episode.flags):
         return None
-    is_true = episode.pose_source in ("ground_truth", "scan", "measured")
+    is_true = episode.pose_source in TRUE_POSES
     return episode.ne_estimated_m if is_true else episode.ne_m
 
 

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from navmetrics_ros.core.arrays import Floats
 
 FORMAT_VERSION = 1
+WALL_TIME_S = 1e9
+"""Stamps above this are dates. Simulators count from zero."""
+LARGEST = 1e100
+"""Every number in a record is below this in size, so that sums of squares stay finite."""
+TRUE_POSES = frozenset({"ground_truth", "measured", "scan"})
+"""The values of `pose_source` that do not rest on the robot's belief."""
 
 Pose = tuple[float, float, float | None]
 """x, y and, if known, yaw."""

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import WALL_TIME_S, Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.logs import errors_only
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.doctor.facts import FrameFacts, Heard, Link, OdometryFacts
 from navmetrics_ros.doctor.streams import Stream
@@ -37,9 +37,6 @@ from navmetrics_ros.scoring.tracking.locator import Locator
 from navmetrics_ros.scoring.tracking.odometry import TF
 from navmetrics_ros.scoring.tracking.series import SECOND
 from navmetrics_ros.scoring.tracking.window import Window
-
-WALL_TIME_S = 1e9
-"""Stamps above this are dates. Simulators count from zero."""
 
 _LOOK_EVERY = 5 * SECOND
 
@@ -188,12 +185,5 @@ def _links(window: Window) -> Iterator[Link]:
                 yield Link(parent, child, stream == "tf_static", latest)
 
 
-@contextmanager
-def quiet_evaluator() -> Iterator[None]:
-    """The checks say in their own words what the evaluator would announce."""
-    logger = logging.getLogger("navmetrics_ros.scoring")
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(logging.NOTSET)
+quiet_evaluator = partial(errors_only, "navmetrics_ros.scoring")
+"""The checks say in their own words what the evaluator would announce."""

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from navmetrics_ros.core.episode import WALL_TIME_S
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import DEFAULTS
 from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.doctor.facts import Facts
 from navmetrics_ros.doctor.findings import Finding, failure, ok, warning
-from navmetrics_ros.doctor.listener import WALL_TIME_S
 from navmetrics_ros.doctor.streams import GAP_S
 from navmetrics_ros.messages.poses import ODOMETRY
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.core.logs import errors_only
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import make_settings
 from navmetrics_ros.results.index import Index
@@ -47,7 +46,8 @@ def clip(index: Index, episode: Episode, out: Path, *, bag: Path | None = None) 
     if path.resolve() in (out.resolve(), out.resolve().parent):
         raise NavmetricsError(f"{out} would be part of the recording itself. Choose another place.")
     with open_recording(path) as recording:
-        with _quiet():
+        # What there is to say of the recording's topics was said when it was scored.
+        with errors_only("navmetrics_ros"):
             settings = _settings(index, episode)
             stretch = _find(recording, settings, episode)
             _, sources = choose(recording, settings)
@@ -63,18 +63,6 @@ def clip(index: Index, episode: Episode, out: Path, *, bag: Path | None = None) 
         except OSError as error:
             raise NavmetricsError(f"Cannot write {out}: {error.strerror}.") from error
     return count
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """What there is to say of the recording's topics was said when it was scored."""
-    logger = logging.getLogger("navmetrics_ros")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
 
 
 def _settings(index: Index, episode: Episode) -> Settings:

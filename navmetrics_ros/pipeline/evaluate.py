@@ -22,13 +22,11 @@ from navmetrics_ros.scoring.in_scene import load_named_place
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.reference import AnswerBook
 from navmetrics_ros.scoring.scorer import Scored
-from navmetrics_ros.scoring.tracking.series import NEVER, SECOND
-from navmetrics_ros.sources.bags.observing import RecordedRun
+from navmetrics_ros.scoring.tracking.series import NEVER
+from navmetrics_ros.sources.bags.observing import ANSWER_WAIT, RecordedRun
 from navmetrics_ros.sources.bags.recording import open_recording
 from navmetrics_ros.sources.bags.robots import robot_finder
 
-_ANSWER_WAIT = 60 * SECOND
-"""How long after an episode a recorded answer of the reference planner may come."""
 _EPISODES_AT_ONCE = 32
 """Each write to a results folder costs about as much as scoring one more episode."""
 
@@ -85,7 +83,7 @@ def score_recording(
     with open_recording(path) as recording:
         run = RecordedRun(recording, settings)
         loop = ScoringLoop(run.settings, grid, answers, waiting.append)
-        wait = _ANSWER_WAIT if "reference" in run.roles else 0
+        wait = ANSWER_WAIT if "reference" in run.roles else 0
         try:
             for step in loop.play(run, run.steps()):
                 yield from due(step.until)

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import TRUE_POSES, Episode
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.metrics import rescore
-from navmetrics_ros.summary.counting import TRUE_POSES
 
 
 @dataclass(frozen=True)

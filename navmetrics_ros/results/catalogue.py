@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from navmetrics_ros.core.episode import Episode, episode_id
+from navmetrics_ros.core.episode import WALL_TIME_S, Episode, episode_id
 from navmetrics_ros.results import same_trial
 from navmetrics_ros.results.index import Index
 from navmetrics_ros.results.origins import Origin, Origins
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from navmetrics_ros.core.arrays import Floats
     from navmetrics_ros.scoring.scorer import Scored
 
-_WALL_CLOCK_S = 1e9
 _MOVED_BORDER_M = 0.3
 _SAME_PLACE_M = 0.02
 
@@ -295,7 +294,7 @@ def _are_rivals(new: Episode, old: Episode) -> bool:
 
 
 def _is_dated(episode: Episode) -> bool:
-    return (episode.start_time or 0.0) > _WALL_CLOCK_S
+    return (episode.start_time or 0.0) > WALL_TIME_S
 
 
 def _slot(episode: Episode) -> int:

@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import cache
 from typing import Any, get_args
 
-from navmetrics_ros.core.episode import EndReason
+from navmetrics_ros.core.episode import LARGEST, EndReason
 
 _Test = Callable[[Any], bool]
 
@@ -22,7 +22,7 @@ def first_fault(line: Mapping[str, Any], record_type: type) -> str | None:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (float, int) and abs(value) < 1e100
+    return type(value) in (float, int) and abs(value) < LARGEST
 
 
 def _is_text(value: Any) -> bool:

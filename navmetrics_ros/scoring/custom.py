@@ -7,12 +7,10 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 
-from navmetrics_ros.core.episode import Episode, Paths
+from navmetrics_ros.core.episode import LARGEST, Episode, Paths
 from navmetrics_ros.core.flags import Flag
 
 _LOG = logging.getLogger(__name__)
-_LARGEST = 1e100
-"""Sums of squares stay finite."""
 
 Metric = Callable[[Episode, Paths], "float | None"]
 
@@ -24,7 +22,7 @@ def with_custom(episode: Episode, paths: Paths, metrics: Mapping[str, Metric]) -
     for name, metric in metrics.items():
         try:
             value = metric(deepcopy(episode), deepcopy(paths))
-            if value is not None and not abs(value) < _LARGEST:
+            if value is not None and not abs(value) < LARGEST:
                 raise ValueError(f"it gave {value}")
             values[name] = None if value is None else float(value)
         except Exception as error:  # A user's function must not cost the episode.

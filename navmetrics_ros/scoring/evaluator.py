@@ -17,7 +17,7 @@ from navmetrics_ros.scoring.episodes.conditions import Conditions
 from navmetrics_ros.scoring.episodes.logged_status import ENDINGS, LoggedStatus
 from navmetrics_ros.scoring.episodes.span import Span
 from navmetrics_ros.scoring.measuring.border_scans import forget_scans
-from navmetrics_ros.scoring.measuring.ended_spans import EndedSpans, Witnesses
+from navmetrics_ros.scoring.measuring.ended_spans import EndedSpans
 from navmetrics_ros.scoring.measuring.trip import Trip, measure_trip
 from navmetrics_ros.scoring.observations import (
     Available,
@@ -143,10 +143,6 @@ class Evaluator:
     def locator(self) -> Locator:
         """Poses and frames over the last ten seconds."""
         return self._conditions.locator(self._newest, self._newest)
-
-    def witnesses(self) -> Witnesses:
-        """The choice of odometry and the contradictions, over the last ten seconds."""
-        return Witnesses.of(self.locator())
 
     def _take(self, observations: Iterable[Observation], until: int) -> None:
         history, runs, feedback, events = self._history, [], [], self._early

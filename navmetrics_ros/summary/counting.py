@@ -11,9 +11,6 @@ from navmetrics_ros.core.flags import COLLISIONS, NE, Flag
 from navmetrics_ros.core.metrics import rescore
 from navmetrics_ros.core.wording import listed
 
-TRUE_POSES = frozenset({"ground_truth", "measured", "scan"})
-"""The values of `pose_source` that do not rest on the robot's belief."""
-
 _VOIDING = frozenset(flag.name for flag in Flag if flag.voids)
 _DOUBTS = {flag.name: frozenset(flag.doubts) for flag in Flag if flag.doubts}
 

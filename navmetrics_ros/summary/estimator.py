@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import add, sub
 
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import LARGEST, Episode
 from navmetrics_ros.core.measures import Measure
 from navmetrics_ros.summary.counting import doubts_on
 from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_interval
@@ -18,7 +18,6 @@ from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_inter
 _VALUE_SCALE = 2**64
 _FLOAT_SCALE = float(_VALUE_SCALE)
 _WEIGHT_SCALE = 720720 * 2**20
-_LARGEST = 1e100
 
 _Unit = tuple[int, int, int]
 """The weight of some episodes, their weighted total, and the most that unknown ones could add."""
@@ -64,7 +63,7 @@ class Estimate:
 
 def is_known(value: float | None) -> bool:
     """Whether a value can go into a mean."""
-    return value is not None and abs(value) < _LARGEST
+    return value is not None and abs(value) < LARGEST
 
 
 class Estimator:

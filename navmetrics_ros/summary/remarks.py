@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import TRUE_POSES, Episode
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.core.wording import count_of, listed
-from navmetrics_ros.summary.counting import TRUE_POSES, counts
+from navmetrics_ros.summary.counting import counts
 from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.misses import Miss, miss_of
 

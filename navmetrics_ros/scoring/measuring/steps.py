@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
-from navmetrics_ros.core.episode import EndReason, Episode, episode_id
+from navmetrics_ros.core.episode import WALL_TIME_S, EndReason, Episode, episode_id
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
@@ -21,7 +21,6 @@ from navmetrics_ros.scoring.runs import Run, digest
 from navmetrics_ros.scoring.tracking import polylines
 
 _LOG = logging.getLogger(__name__)
-_UNIX_TIME_S = 1e9
 
 
 def in_plan(points: Floats, up: str) -> Floats:
@@ -96,7 +95,7 @@ def _timing(run: Run, settings: Settings) -> tuple[int, dict[str, Any]]:
     if run.times_s is not None:
         start_s, lasted_s = float(run.times_s[0]), float(run.times_s[-1] - run.times_s[0])
         # A simulator's clock starts again for each episode, so it dates none.
-        fields["start_time"] = start_s if start_s > _UNIX_TIME_S else None
+        fields["start_time"] = start_s if start_s > WALL_TIME_S else None
         fields["duration_s"] = min(lasted_s, settings.timeout)
         if lasted_s > settings.timeout:
             count = int(run.times_s.searchsorted(start_s + settings.timeout, side="right"))

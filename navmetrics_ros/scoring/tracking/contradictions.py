@@ -1,6 +1,6 @@
 """Checking one source of poses against itself and against another.
 
-`Evaluator.witnesses()` gives what these find in the last seconds, each with a sentence.
+`Locator.faults()` gives what these find, each with a sentence.
 """
 
 from __future__ import annotations

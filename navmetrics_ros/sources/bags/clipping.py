@@ -12,10 +12,9 @@ from navmetrics_ros import __version__
 from navmetrics_ros.core.libraries import library
 from navmetrics_ros.messages.raw import Channel
 from navmetrics_ros.messages.topics import Source
-from navmetrics_ros.scoring.tracking.series import SECOND
+from navmetrics_ros.sources.bags.observing import ANSWER_WAIT
 from navmetrics_ros.sources.bags.recording import Recording
 
-_ANSWER_WAIT = 60 * SECOND
 _OF_GOALS = {"status", "feedback", "introspection", "rosout", "goal", "goal_update", "plan"}
 _OF_GOALS |= {"trial_goal", "command", "tree"}
 """Roles whose messages about a neighbouring goal would make another episode."""
@@ -65,7 +64,7 @@ def write_clip(recording: Recording, sources: list[Source], stretch: Stretch, to
 
 def _messages(recording: Recording, roles: dict[str, str], stretch: Stretch) -> Iterator[Message]:
     held: dict[object, tuple[Channel, bytes]] = {}
-    last_read = stretch.last + _ANSWER_WAIT * ("reference" in roles.values())
+    last_read = stretch.last + ANSWER_WAIT * ("reference" in roles.values())
     newest = 0
     for batch in recording.batches({channel.topic for channel in recording.channels}):
         inside: list[Message] = []

@@ -14,6 +14,7 @@ from navmetrics_ros.messages.raw import RawMessages
 from navmetrics_ros.messages.topics import Source, announcements, availability
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.observations import Goal, Observation, Poses, Status
+from navmetrics_ros.scoring.tracking.series import SECOND
 from navmetrics_ros.sources.bags.choosing import (
     choose,
     no_odometry,
@@ -23,6 +24,9 @@ from navmetrics_ros.sources.bags.choosing import (
 )
 from navmetrics_ros.sources.bags.recording import BATCH_BYTES, Recording
 from navmetrics_ros.sources.bags.types import Deserializer
+
+ANSWER_WAIT = 60 * SECOND
+"""How long after an episode a recorded answer of the reference planner may come."""
 
 _LOG = logging.getLogger(__name__)
 _RECORD_STATUS = "`navmetrics record` or `ros2 bag record --include-hidden-topics`"
