@@ -2,11 +2,12 @@
 
 from functools import cache
 
+import pytest
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
 from navmetrics_ros import evaluate
-from support.data import EXTERNAL, SAMPLE
+from support.data import EXTERNAL, SAMPLE, external
 
 BAGS = [
     file.parent
@@ -68,7 +69,10 @@ def judge(episode, whole):
     return verdict
 
 
-def test_each_episode_is_right_or_unknown(tmp_path):
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    """The verdicts for each thinning, and the wrong values."""
+    tmp_path = tmp_path_factory.mktemp("thinned")
     verdicts = {name: [] for name in THINNINGS}
     wrong = []
     for bag in BAGS:
@@ -80,6 +84,18 @@ def test_each_episode_is_right_or_unknown(tmp_path):
             verdicts[name] += found
             wrong += [(bag.name, name, row, v) for row, v in enumerate(found) if " " in v]
         messages_of.cache_clear()
+    return verdicts, wrong
+
+
+def test_each_episode_is_right_or_unknown(judged):
+    verdicts, wrong = judged
     assert wrong == []
     for name, found in verdicts.items():
-        assert found.count("right") >= (0.25 if name == "dropouts" else 0.9) * len(found), name
+        if name != "dropouts":
+            assert found.count("right") >= 0.9 * len(found), name
+
+
+def test_a_quarter_of_episodes_stay_known_through_dropouts(judged):
+    external("nav2_jazzy")  # Nearly all of the sample's episodes are long enough to meet one.
+    found = judged[0]["dropouts"]
+    assert found.count("right") >= 0.25 * len(found)
