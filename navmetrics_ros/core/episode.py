@@ -127,6 +127,14 @@ class Episode:
     """A person's reason for leaving this episode out of every summary."""
     format_version: int = FORMAT_VERSION
 
+    def changed(self, **fields: Any) -> Episode:
+        """As `dataclasses.replace`, which takes ten times as long on so many fields."""
+        copy = object.__new__(Episode)
+        vars(copy).update(vars(self), **fields)
+        if len(vars(copy)) > len(vars(self)):
+            raise TypeError(f"An episode has no {min(fields.keys() - vars(self).keys())!r}.")
+        return copy
+
     def to_dict(self) -> dict[str, Any]:
         """The fields as they stand in episodes.jsonl."""
         return {"format_version": self.format_version, **vars(self)}

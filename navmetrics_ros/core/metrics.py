@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any
 
 from navmetrics_ros.core.causes import cause_of
@@ -133,12 +132,11 @@ def rescore(episode: Episode, **changes: object) -> Episode:
     Whatever the episode's flags void becomes unknown first.
     """
     if changes:
-        episode = replace(episode, **changes)  # type: ignore[arg-type]
+        episode = episode.changed(**changes)
     episode = _without_voided(episode)
     succeeded = success(episode)
     likeness = ndtw(episode.dtw_m, episode.success_radius)
-    episode = replace(
-        episode,
+    episode = episode.changed(
         success=succeeded,
         intervention=_intervention(succeeded, episode.timed_out),
         spl=weighted_by_success(succeeded, spl_weight(episode)),
@@ -152,7 +150,7 @@ def rescore(episode: Episode, **changes: object) -> Episode:
         flags=_flags(episode, succeeded),
     )
     cause = cause_of(episode)
-    return episode if cause == episode.cause else replace(episode, cause=cause)
+    return episode if cause == episode.cause else episode.changed(cause=cause)
 
 
 def _without_voided(episode: Episode) -> Episode:
@@ -160,7 +158,7 @@ def _without_voided(episode: Episode) -> Episode:
     if episode.pose_source == "measured":
         voided.discard(NE)
     unknown: dict[str, Any] = {name: None for each in voided for name in _GOES_WITH[each]}
-    return replace(episode, **unknown) if unknown else episode
+    return episode.changed(**unknown) if unknown else episode
 
 
 def _intervention(succeeded: bool | None, timed_out: bool) -> bool | None:

@@ -20,9 +20,7 @@ ODOMETRY = "nav_msgs/msg/Odometry"
 POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
 POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 
-QUATERNION_TOLERANCE = 0.01
-"""How far from 1 a squared length may be, as in tf2."""
-
+_ROUNDING = 1e-12
 _BYTES_AFTER_POSE = {
     ODOMETRY: COVARIANCE_BYTES + 48 + COVARIANCE_BYTES,
     POSE_STAMPED: 0,
@@ -54,8 +52,18 @@ def _length_errors(values: Floats) -> Floats:
     return errors
 
 
+def _scale_to_unit_length(values: Floats, askew: Mask) -> None:
+    """A quaternion that is all zero means no rotation."""
+    quaternions = values[askew, 3:]
+    quaternions[np.linalg.norm(quaternions, axis=1) < 1e-9] = (0.0, 0.0, 0.0, 1.0)
+    values[askew, 3:] = quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
+
+
 class PoseReader(ColumnReader[_Layout]):
     """Odometry, PoseStamped or PoseWithCovarianceStamped: one Poses for each pair of frames."""
+
+    quaternion_tolerance = np.inf
+    """How far from 1 a squared length may be."""
 
     def walk(self, cursor: Cursor) -> _Layout:
         type_name = self.context.channel.type_name
@@ -94,26 +102,23 @@ class PoseReader(ColumnReader[_Layout]):
     def _usable(self, values: Floats) -> Mask | None:
         """Which poses to keep, or None for all. Mends in place those that can be mended."""
         sizes = np.abs(values)
-        if sizes.max() < MAX_COORDINATE and _length_errors(values).max() < QUATERNION_TOLERANCE:
+        if sizes.max() < MAX_COORDINATE and _length_errors(values).max() <= _ROUNDING:
             return None
         usable: Mask = np.asarray((sizes < MAX_COORDINATE).all(axis=-1))
         values[~usable] = 0.0
-        self._mend(values, usable & (_length_errors(values) >= QUATERNION_TOLERANCE))
-        usable &= _length_errors(values) < QUATERNION_TOLERANCE
+        errors = _length_errors(values)
+        usable &= errors < self.quaternion_tolerance
+        _scale_to_unit_length(values, usable & (errors > _ROUNDING))
         if not usable.all():
             reason = "a pose in it is not finite, or its quaternion is not of unit length"
             self.context.drop(int((~usable).any(axis=0).sum()), reason)
         return usable
 
-    def _mend(self, values: Floats, askew: Mask) -> None:
-        """Scale quaternions to unit length. One that is all zero means no rotation."""
-        quaternions = values[askew, 3:]
-        quaternions[np.linalg.norm(quaternions, axis=1) < 1e-9] = (0.0, 0.0, 0.0, 1.0)
-        values[askew, 3:] = quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
-
 
 class TransformReader(PoseReader):
     """TFMessage: one Poses an edge. What tf2 would refuse is left out."""
+
+    quaternion_tolerance = 0.01
 
     def walk(self, cursor: Cursor) -> _Layout:
         records = []
@@ -125,9 +130,6 @@ class TransformReader(PoseReader):
                 records.append(((frame, child), stamp, pose))
         cursor.finish()
         return _layout(cursor.order, records)
-
-    def _mend(self, values: Floats, askew: Mask) -> None:
-        """tf2 mends nothing."""
 
 
 _POSES = dict.fromkeys((ODOMETRY, POSE_STAMPED, POSE_WITH_COVARIANCE), PoseReader)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import replace
 
 from navmetrics_ros.core.episode import LARGEST, Episode, Paths
 from navmetrics_ros.core.flags import Flag
@@ -28,4 +27,4 @@ def with_custom(episode: Episode, paths: Paths, metrics: Mapping[str, Metric]) -
         except Exception as error:  # A user's function must not cost the episode.
             _LOG.warning("The metric %s failed on episode %s: %r", name, episode.episode_id, error)
             flags.add(Flag.custom_metric_failed.name)
-    return replace(episode, custom=values, flags=tuple(sorted(flags))) if metrics else episode
+    return episode.changed(custom=values, flags=tuple(sorted(flags))) if metrics else episode

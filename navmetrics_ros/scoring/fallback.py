@@ -67,7 +67,7 @@ def unscored(trip: Trip, settings: Settings) -> Scored:
     paths = Paths(driven, np.empty((0, 2)), plan, trip.breaks if len(driven) else ())
     if len(driven) and trip.heights_m is not None and np.isfinite(trip.heights_m).all():
         paths = replace(paths, heights_m=trip.heights_m)
-    return Scored(replace(episode, map_id=trip.grid.id if trip.grid else None), paths, trip.grid)
+    return Scored(episode.changed(map_id=trip.grid.id if trip.grid else None), paths, trip.grid)
 
 
 def _is_storable(value: object) -> bool:

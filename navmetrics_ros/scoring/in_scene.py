@@ -141,4 +141,4 @@ def climbed(trip: Trip) -> Episode:
         None if each is None else each + float(extra_m)
         for each in (episode.path_length_m, episode.path_length_odom_m)
     )
-    return replace(episode, path_length_m=driven_m, path_length_odom_m=by_odometry_m)
+    return episode.changed(path_length_m=driven_m, path_length_odom_m=by_odometry_m)

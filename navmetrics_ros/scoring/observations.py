@@ -31,7 +31,7 @@ class Poses:
     arrivals: Ints
     stamps_s: Floats
     values: Floats
-    """One row a pose: x, y, z, then the quaternion x, y, z, w."""
+    """One row a pose: x, y, z, then the quaternion x, y, z, w, of unit length."""
     topic: str = ""
     """Tells a robot's odometry topics apart."""
 

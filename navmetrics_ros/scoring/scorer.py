@@ -107,7 +107,7 @@ def derive(
         episode, paths = conclude(episode, paths, trip.evidence)
     elif episode.steps:
         speed = motion_measures(episode, None).get("mean_speed_mps")
-        episode = replace(episode, cause=cause_of(episode), mean_speed_mps=speed)
+        episode = episode.changed(cause=cause_of(episode), mean_speed_mps=speed)
     return Scored(with_custom(episode, paths, metrics or {}), paths, trip.grid)
 
 

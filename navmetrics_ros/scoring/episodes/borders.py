@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from navmetrics_ros.core.arrays import rows_where, steps
 from navmetrics_ros.scoring.tracking.history import SETTLE, History
 from navmetrics_ros.scoring.tracking.series import SECOND
 from navmetrics_ros.scoring.tracking.track import GAP_S, Track
@@ -90,6 +91,8 @@ def deadline(history: History, start: Border, timeout_s: float, until: int) -> B
     track = history.clock.between(start.pose, until, previous=True)
     if not len(track):
         return None
+    if track.elapsed_s[-1] - track.elapsed_s[0] < timeout_s - 1e-6:
+        return None
     limit_s = moment_of(Border(start.pose, start.pose), track[:2]).time_s + timeout_s
     if track.elapsed_s[-1] < limit_s - 1e-6:
         return None
@@ -129,11 +132,9 @@ def moment_of(border: Border, clock: Track) -> Moment:
 
 def _held_up_since(border: Border, clock: Track) -> float | None:
     """The earliest that it can have been, if it came late or with poses that had been missing."""
-    first = int(clock.index_at(border.arrival - _BACKLOG))
-    near = clock[first : int(clock.index_at(border.arrival + SETTLE)) + 1]
-    times_s = []
-    gaps = np.flatnonzero(np.diff(near.elapsed_s) > _OUTAGE_S)
-    for row in gaps.tolist():
+    first, last = clock.index_at(np.array([-_BACKLOG, SETTLE]) + border.arrival).tolist()
+    near, times_s = clock[first : last + 1], []
+    for row in rows_where(steps(near.elapsed_s) > _OUTAGE_S).tolist():
         is_unusual = near.elapsed_s[row + 1] - near.elapsed_s[row] > clock.longest_usual_step_s
         if is_unusual and math.dist(*near.poses[row : row + 2, :2]) > _still_m(near):
             times_s.append(float(near.elapsed_s[row]))
@@ -152,10 +153,10 @@ def is_seen(track: Track, moment: Moment) -> bool:
         return False
     if last == len(track) and not _holds_for(track[-10:], moment.latest_s - times_s[-1], usual_s):
         return False
-    around = track[max(min(first, last), 0) : last + 1]
-    if moment.latest_s == moment.earliest_s and np.ptp(around.elapsed_s) <= usual_s:
+    around = slice(max(min(first, last), 0), last + 1)
+    if moment.latest_s == moment.earliest_s and times_s[around][-1] - times_s[around][0] <= usual_s:
         return True
-    spread_m = np.hypot(*(around.poses[:, :2] - around.poses[0, :2]).T).max()
+    spread_m = np.abs(track.points[around] - track.points[around.start]).max()
     return bool(spread_m <= _still_m(track[last : last + 2]))
 
 

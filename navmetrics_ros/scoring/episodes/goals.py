@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.arrays import Floats, as_complex
 from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.scoring.episodes.span import Span
@@ -61,7 +61,7 @@ class Target:
         )
 
 
-def apart_m(one: tuple[float | None, ...], other: tuple[float | None, ...]) -> float:
+def apart_m(one: Sequence[float | None], other: Sequence[float | None]) -> float:
     """The planar distance between two poses."""
     return math.dist(one[:2], other[:2])  # type: ignore[arg-type]
 
@@ -102,8 +102,8 @@ def own_plans(plans: list[Plan], locator: Locator) -> list[Plan]:
     around = locator.believed(np.concatenate((times_s - 1.0, times_s, next_s)))
     if around is None:
         return plans
-    earlier, poses, later = np.split(around, 3)
-    reach_m = _PLAN_START_M + np.hypot(*(later - earlier)[:, :2].T)
+    earlier, poses, later = around.reshape(3, len(plans), -1)
+    reach_m = (_PLAN_START_M + np.abs(as_complex(later - earlier))).tolist()
     starts = [
         place((x, y, None), plan.frame or locator.map_frame, plan.arrival, locator)
         for plan in plans

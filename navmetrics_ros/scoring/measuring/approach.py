@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,9 +36,9 @@ def least(bounds_m: Floats, measure: Callable[[int], float | None]) -> float | N
 def closest_m(points: Floats, breaks: Sequence[int], goals: Floats) -> float:
     """The least NE along a robot's rows of x, y, z. A step to a row in `breaks` was not driven."""
     if len(goals) == 1 and not np.abs(points[:, 2] - goals[0, 2]).max() > SAME_LEVEL_M:
-        return min(
-            float(polylines.distances_to_path(goals[:, :2], piece)[0])
-            for piece in np.split(points[:, :2], [row for row in breaks if row])
-        )
+        borders = [0, *(row for row in breaks if row), len(points)]
+        pieces = [points[first:end] for first, end in pairwise(borders)]
+        goal = np.full((1, len(pieces)), complex(*goals[0, :2]))
+        return float(polylines.distances_to_paths(goal, pieces).min())
     bounds_m = straight_m(points[:, :2], goals[:, :2])
     return least(bounds_m, lambda row: float(errors_m(points[row].tolist(), goals).min())) or 0.0

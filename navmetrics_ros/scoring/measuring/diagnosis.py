@@ -49,14 +49,13 @@ def conclude(episode: Episode, paths: Paths, evidence: Evidence) -> tuple[Episod
 
     is_untrue = not _UNTRUE_ODOMETRY.isdisjoint(episode.flags)
     drive = evidence.truth or (None if is_untrue else evidence.odometry)
-    episode = replace(
-        episode,
+    episode = episode.changed(
         events=as_events(_after_contacts(found), paths.driven, episode.start_time),
         energy_wh=None if episode.duration_s is None else evidence.energy_wh,
-        **motion_measures(episode, drive),  # type: ignore[arg-type]
+        **motion_measures(episode, drive),
     )
     paths = replace(paths, headings_rad=evidence.headings_rad, commands=evidence.commands)
-    return replace(episode, cause=cause_of(episode)), paths
+    return episode.changed(cause=cause_of(episode)), paths
 
 
 def _collisions(episode: Episode) -> list[Finding]:

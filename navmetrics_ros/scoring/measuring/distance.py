@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from navmetrics_ros.core.arrays import rows_where
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.scoring.episodes.borders import STILL_M, Moment, is_seen
 from navmetrics_ros.scoring.tracking.contradictions import compare
@@ -34,10 +35,12 @@ def along(track: Track, start: Moment, end: Moment) -> Distance:
     if not (is_seen(track, start) and is_seen(track, end)):
         return Distance(None, {Flag.path_unseen})
     driven = track.cut(start.time_s, end.time_s)
-    steps_s = np.diff(driven.elapsed_s)
-    gaps = np.flatnonzero(steps_s > track.longest_usual_step_s)
+    steps_s = driven.steps_s
+    gaps = rows_where(steps_s > track.longest_usual_step_s)
     travel = measure_travel(driven.elapsed_s, driven.poses, breaks=gaps + 1)
     flags = {Flag.odometry_noisy} if travel.noise_m > _NOISY_M else set()
+    if not len(gaps):
+        return Distance(travel.length_m, flags)
     bridges_m = np.hypot(*(driven.poses[gaps + 1, :2] - driven.poses[gaps, :2]).T)
     # Some drivers fall silent at rest, and speak again after the robot's first step.
     next_m = np.hypot(
@@ -88,8 +91,8 @@ def _localised(locator: Locator) -> Track | None:
 def _top_speed(track: Track) -> float:
     """The fastest that the robot was seen to go, over half a second without a gap or a jump."""
     ends = track.elapsed_s.searchsorted(track.elapsed_s + _SPEED_OVER_S)
-    breaks = np.diff(track.elapsed_s, prepend=track.elapsed_s[0]) > track.longest_usual_step_s
-    breaks[track.jumps] = True
+    breaks = np.zeros(len(track), bool)
+    breaks[track.gaps] = breaks[track.jumps] = True
     pieces, rows = breaks.cumsum(), np.flatnonzero(ends < len(track))
     rows = rows[pieces[rows] == pieces[ends[rows]]]
     moved_m = np.hypot(*(track.poses[ends[rows], :2] - track.poses[rows, :2]).T)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints, Points, median, steps
 from navmetrics_ros.scoring.tracking import rigid
 from navmetrics_ros.scoring.tracking.track import Track
 
@@ -22,7 +22,7 @@ class Drive:
 
     times_s: Floats
     """Since the episode's start."""
-    places: NDArray[np.complex128]
+    places: Points
     yaws_rad: Floats
     """Unwrapped."""
     breaks: Ints
@@ -36,35 +36,19 @@ class Drive:
         times_s = track.elapsed_s - track.elapsed_s[0]
         if len(track) < _FEWEST_POSES or times_s[-1] < _FEWEST_POSES * _STEP_S:
             return None
-        steps_s = np.diff(times_s, prepend=0.0)
-        steps = np.diff(track.poses[:, :2] @ (1, 1j), prepend=complex(*track.poses[0, :2]))
-        turns_rad = np.diff(np.unwrap(rigid.yaws(track.poses)), prepend=0.0)
-        is_break = (steps_s > track.longest_usual_step_s) & (np.abs(steps) > _UNSEEN_M)
-        is_break[track.jumps] = True
-        # The steps after a jump are turned back by the turn that came with it.
-        jumped_rad = np.zeros(len(track))
-        jumped_rad[track.jumps] = turns_rad[track.jumps]
-        steps[track.jumps] = 0.0
-        places = (steps * np.exp(-1j * jumped_rad.cumsum())).cumsum()
-        yaws_rad = (turns_rad - jumped_rad).cumsum()
-
         # On the poses' own times where those are regular, so that nothing is interpolated.
-        period_s = max(float(np.median(steps_s[steps_s > 0])), 1e-3)
+        steps_s = steps(times_s)
+        period_s = max(median(steps_s[steps_s > 0]), 1e-3)
         fine_s = period_s / max(1, round(period_s / _STEP_S))
         stride = max(1, round(_STEP_S / fine_s))
         first_s = times_s[1] % fine_s
         count = int((times_s[-1] - first_s) / fine_s + 1 + 1e-6) // stride
         grid_s = (first_s + np.arange(count * stride) * fine_s).reshape(count, stride)
-        x, y, yaw = (
-            np.interp(grid_s, times_s, each).mean(axis=1)
-            for each in (places.real, places.imag, yaws_rad)
+        places, yaws_rad = (
+            np.interp(grid_s, times_s, each).sum(axis=1) / stride for each in _without_jumps(track)
         )
-        # Every pose inside a break counts as one more, so no stretch within it seems whole.
-        rows = np.minimum(times_s.searchsorted(grid_s), len(track) - 1)
-        passed = np.diff(is_break.cumsum()[rows[:, -1]], prepend=0) > 0
-        is_broken = passed | is_break[rows].any(axis=1)
-        breaks = (is_broken | np.append(False, is_broken[:-1])).cumsum()
-        return cls(grid_s.mean(axis=1), x + 1j * y, yaw, breaks, 1 / period_s)
+        breaks = _breaks(track, times_s, grid_s)
+        return cls(grid_s.sum(axis=1) / stride, places, yaws_rad, breaks, 1 / period_s)
 
     def __len__(self) -> int:
         return len(self.times_s)
@@ -74,11 +58,10 @@ class Drive:
         """The time from one pose to the next."""
         return float(self.times_s[1] - self.times_s[0])
 
-    def at(self, times_s: Floats) -> tuple[NDArray[np.complex128], Floats]:
+    def at(self, times_s: Floats) -> tuple[Points, Floats]:
         """The place and heading at any times."""
-        columns = self.places.real, self.places.imag, self.yaws_rad
-        x, y, yaws_rad = (np.interp(times_s, self.times_s, each) for each in columns)
-        return x + 1j * y, yaws_rad
+        places = np.interp(times_s, self.times_s, self.places)
+        return places, np.interp(times_s, self.times_s, self.yaws_rad)
 
     def is_whole(self, first_s: float, last_s: float) -> bool:
         """Whether the robot was seen all the way between two times, and did not jump."""
@@ -98,18 +81,50 @@ class Drive:
         return moved_m, turned_rad
 
 
+def _without_jumps(track: Track) -> tuple[Points, Floats]:
+    """Places since the first, and unwrapped headings."""
+    yaws_rad, jumps = rigid.yaws(track.poses), track.jumps
+    yaws_rad[1:] -= math.tau * np.rint(steps(yaws_rad) / math.tau).cumsum()
+    if not len(jumps):
+        return track.points - track.points[0], yaws_rad
+    # The steps after a jump are turned back by the turn that came with it.
+    jumped_rad = np.zeros(len(track))
+    jumped_rad[jumps] = yaws_rad[jumps] - yaws_rad[jumps - 1]
+    jumped_rad = jumped_rad.cumsum()
+    moves = np.diff(track.points, prepend=track.points[0])
+    moves[jumps] = 0.0
+    return (moves * np.exp(-1j * jumped_rad)).cumsum(), yaws_rad - jumped_rad
+
+
+def _breaks(track: Track, times_s: Floats, grid_s: Floats) -> Ints:
+    """Every pose inside a break counts as one more, so no stretch within it seems whole."""
+    gaps, points = track.gaps, track.points
+    if not len(gaps) and not len(track.jumps):
+        return np.zeros(len(grid_s), np.int64)
+    is_break = np.zeros(len(track), bool)
+    is_break[gaps] = np.abs(points[gaps] - points[gaps - 1]) > _UNSEEN_M
+    is_break[track.jumps] = True
+    rows = np.minimum(times_s.searchsorted(grid_s), len(track) - 1)
+    passed = np.diff(is_break.cumsum()[rows[:, -1]], prepend=0) > 0
+    is_broken = passed | is_break[rows].any(axis=1)
+    breaks: Ints = (is_broken | np.append(False, is_broken[:-1])).cumsum()
+    return breaks
+
+
 def turning_points(values: Floats, band: float) -> Ints:
     """The rows of the highs and lows that lie over `band` apart, the outermost included."""
-    series: list[float] = values.tolist()
     rows: list[int] = []
     low = high = direction = 0
-    for row, value in enumerate(series):
-        low = row if value < series[low] else low
-        high = row if value > series[high] else high
-        if direction <= 0 and value - series[low] > band:
+    least, most = math.inf, -math.inf
+    for row, value in enumerate(values.tolist()):
+        if value < least:
+            low, least = row, value
+        if value > most:
+            high, most = row, value
+        if direction <= 0 and value - least > band:
             rows.append(low)
-            direction, high = 1, row
-        elif direction >= 0 and series[high] - value > band:
+            direction, high, most = 1, row, value
+        elif direction >= 0 and most - value > band:
             rows.append(high)
-            direction, low = -1, row
+            direction, low, least = -1, row, value
     return np.array([*rows, high if direction > 0 else low] if rows else [], np.int64)

@@ -32,7 +32,7 @@ class Witnesses:
     def of(cls, locator: Locator) -> Witnesses:
         """As one stretch of the history shows them."""
         name = next((source.name for source in locator.odometry.sources), None)
-        locator.believed(locator.window.clock.elapsed_s[-1:])
+        _ = locator.believed_track  # A stream's clock is checked when it is first used.
         return cls(name, locator.frames.base, locator.faults())
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints, rows_where
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.episodes.borders import STILL_M, Moment, is_seen, moment_of
@@ -86,7 +86,8 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
     motion.flags.update(flag for flag, is_known in unseen if not is_known)
     if _was_running(span, motion):
         motion.flags.add(Flag.start_missed)
-    if abs(np.ptp(motion.samples.stamps_s) - np.ptp(motion.samples.elapsed_s)) > _CLOCK_JUMP_S:
+    stamps_s, times_s = motion.samples.stamps_s, motion.samples.elapsed_s
+    if abs(stamps_s.max() - stamps_s.min() - (times_s[-1] - times_s[0])) > _CLOCK_JUMP_S:
         motion.flags.add(Flag.clock_jump)
     return motion
 
@@ -128,12 +129,12 @@ def _sample(motion: Motion, track: Track, locator: Locator, own: Track | None) -
 
 
 def _sample_rows(track: Track) -> Ints:
-    arcs_m = polylines.arc_lengths(track.poses[:, :2])
+    arcs_m = polylines.arc_lengths(track.poses)
     marks = np.floor(arcs_m / max(_SAMPLE_EVERY_M, arcs_m[-1] / _MOST_SAMPLES))
     keep = np.ones(len(track), bool)
     keep[1:-1] = marks[1:-1] != marks[:-2]
     keep[track.jumps] = keep[track.jumps - 1] = True
-    return np.flatnonzero(keep)
+    return rows_where(keep)
 
 
 def _was_running(span: Span, motion: Motion) -> bool:

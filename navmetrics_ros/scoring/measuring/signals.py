@@ -13,9 +13,10 @@ SAME_EVENT_S = 1.0
 
 def _readings(history: History, kinds: Collection[str], start: int, end: int) -> list[Signal]:
     """Signals of these kinds up to `end`, from early enough to know the state at `start`."""
-    since, found = history.look_back(start), []
+    found = []
     for (kind, _), log in history.signals.items():
         if kind in kinds:
+            since = history.look_back(start)
             for signal in log.between(since, end, previous=True):
                 if signal.arrival >= since:
                     found.append(signal)

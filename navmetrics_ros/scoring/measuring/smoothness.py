@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.arrays import Floats, median, steps
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.scoring.measuring.drive import Drive, turning_points
@@ -29,7 +30,7 @@ def motion_measures(episode: Episode, drive: Drive | None) -> dict[str, float | 
         return fields
     band_rad = max(_LEAST_TURN_RAD, _TURN_SIGMAS * _noise(drive.yaws_rad))
     headings_rad = drive.yaws_rad[turning_points(drive.yaws_rad, band_rad)]
-    fields["turning_rad"] = float(np.abs(np.diff(headings_rad)).sum())
+    fields["turning_rad"] = float(np.abs(steps(headings_rad)).sum())
     if length_m >= _LEAST_LENGTH_M:
         fields["turn_reversals_per_m"] = max(0, len(headings_rad) - 2) / length_m
     if Flag.odometry_noisy.name not in episode.flags:
@@ -52,18 +53,27 @@ def _jerk_rms(drive: Drive) -> float | None:
     half = round(_JERK_S / 2 / drive.step_s)
     if len(drive) <= 2 * half or drive.rate_hz < _LEAST_JERK_RATE_HZ:
         return None
-    offsets_s = np.arange(-half, half + 1) * drive.step_s
-    weights = 6 * np.linalg.pinv(np.vander(offsets_s, _JERK_DEGREE + 1, increasing=True))[3]
+    weights = _third_derivative(half) / drive.step_s**3
     is_whole = drive.breaks[2 * half :] == drive.breaks[: -2 * half]
     if not is_whole.any():
         return None
     jerks = np.convolve(drive.places, weights, "valid")[is_whole]
     noise_m2 = _noise(drive.places.real) ** 2 + _noise(drive.places.imag) ** 2
-    return math.sqrt(max(0.0, np.mean(np.abs(jerks) ** 2) - noise_m2 * (weights @ weights)))
+    return math.sqrt(
+        max(0.0, np.vdot(jerks, jerks).real / len(jerks) - noise_m2 * (weights @ weights))
+    )
+
+
+@cache
+def _third_derivative(half: int) -> Floats:
+    """The filter's weights, for poses that are one second apart."""
+    powers = np.vander(np.arange(-half, half + 1) / half, _JERK_DEGREE + 1, increasing=True)
+    weights: Floats = 6 * np.linalg.pinv(powers)[3] / half**3
+    return weights
 
 
 def _noise(values: Floats) -> float:
     """The standard deviation of white noise, from differences too high for motion to reach."""
     sizes = np.abs(np.diff(values, _NOISE_ORDER))
     gain = math.sqrt(math.comb(2 * _NOISE_ORDER, _NOISE_ORDER))
-    return float(np.median(sizes)) / (0.6745 * gain) if len(sizes) else 0.0
+    return median(sizes) / (0.6745 * gain) if len(sizes) else 0.0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -102,8 +102,7 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
     in_scene = is_placed and bool(settings.scene)
     grid = span.grid if is_placed and not in_scene else None
     stops = _stops(fields.get("start"), target, in_scene or grid is not None, flags)
-    episode = replace(
-        bare_trip(span, conditions).episode,
+    episode = _bare_episode(span, conditions).changed(
         goal=target.poses[-1] if target.poses else None,
         goal_height_m=target.height_m,
         goal_source=target.source,
@@ -141,19 +140,7 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
 def bare_trip(span: Span, conditions: Conditions, *flags: Flag) -> Trip:
     """What is known of a span without measuring anything."""
     assert span.end is not None
-    settings, trial = conditions.settings, span.goals.get("topic")
-    radii_m = (settings.robot_radius, conditions.radius_m, ASSUMED_RADIUS_M)
-    episode = Episode(
-        episode_id=episode_id(span.identity),
-        goal_id=next(iter(span.known_ids), None),
-        labels={**span.labels, **(trial.labels if trial else {})},
-        end_reason=span.end_reason,
-        nav2_status=span.nav2_status,
-        timed_out=span.end_reason == "timeout",
-        robot_radius=next(each for each in radii_m if each is not None),
-        max_speed=settings.max_speed or conditions.max_speed,
-        flags=tuple(flag.name for flag in flags),
-    )
+    episode = _bare_episode(span, conditions).changed(flags=tuple(flag.name for flag in flags))
     start, end = span.start.arrival, span.end.arrival
     return Trip(
         episode,
@@ -166,6 +153,21 @@ def bare_trip(span: Span, conditions: Conditions, *flags: Flag) -> Trip:
         np.empty((0, 3)),
         (),
         np.empty((0, 2)),
+    )
+
+
+def _bare_episode(span: Span, conditions: Conditions) -> Episode:
+    settings, trial = conditions.settings, span.goals.get("topic")
+    radii_m = (settings.robot_radius, conditions.radius_m, ASSUMED_RADIUS_M)
+    return Episode(
+        episode_id=episode_id(span.identity),
+        goal_id=next(iter(span.known_ids), None),
+        labels={**span.labels, **(trial.labels if trial else {})},
+        end_reason=span.end_reason,
+        nav2_status=span.nav2_status,
+        timed_out=span.end_reason == "timeout",
+        robot_radius=next(each for each in radii_m if each is not None),
+        max_speed=settings.max_speed or conditions.max_speed,
     )
 
 

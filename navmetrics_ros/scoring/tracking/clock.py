@@ -99,8 +99,7 @@ class Clock:
         """Another stream has a frame of its own, and may have a clock of its own."""
         if self._last is None:
             return
-        last = rigid.normalised(self._series.rows[-1:, 2:])
-        self._origin = rigid.compose(last, rigid.invert(rigid.normalised(pose)))
+        self._origin = rigid.compose(self._series.rows[-1:, 2:], rigid.invert(pose))
         step_s, waited_s = stamp_s - self._last[1], (arrival - self._last[0]) / SECOND
         if abs(step_s - waited_s) > max(_BACKWARD_S, waited_s):
             self._shift_s += waited_s - step_s

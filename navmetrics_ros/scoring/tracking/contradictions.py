@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import Floats
+from navmetrics_ros.core.arrays import Floats, Points, steps
 from navmetrics_ros.scoring.tracking.jumps import JUMP_M
 from navmetrics_ros.scoring.tracking.track import Track
 
@@ -20,10 +20,12 @@ _TELLING_M = 0.3
 """Less travel than this says nothing about a source."""
 
 
-def alternates(xy: Floats) -> bool:
+def alternates(points: Points) -> bool:
     """Whether positions keep leaping away and straight back, as when two nodes publish them."""
-    steps = np.diff(xy[:, 0] + 1j * xy[:, 1])
-    leaps = steps[np.abs(steps) > _APART_M]
+    moves = steps(points)
+    leaps = moves[np.abs(moves) > _APART_M]
+    if len(leaps) < _FEWEST_RETURNS:
+        return False
     undone = np.abs(leaps[1:] + leaps[:-1]) < 0.3 * np.abs(leaps[1:])
     # Noise undoes a leap now and then, but hardly ever three in a row.
     runs = undone[2:] & undone[1:-1] & undone[:-2]
@@ -66,15 +68,13 @@ def compare(one: Track, other: Track, first_s: float, last_s: float) -> Comparis
     last_s = min(last_s, one.elapsed_s[-1], other.elapsed_s[-1])
     if last_s <= first_s:
         return Comparison(np.empty(0), np.empty(0))
-    times_s = np.linspace(first_s, last_s, 2 + int((last_s - first_s) / _STRETCH_S))
-    usable, chords_m = np.ones(len(times_s) - 1, bool), []
+    count = 1 + int((last_s - first_s) / _STRETCH_S)
+    times_s = first_s + np.arange(count + 1) * ((last_s - first_s) / count)
+    usable, chords_m = np.ones(count, bool), []
     for track in (one, other):
-        gaps = np.flatnonzero(np.diff(track.elapsed_s) > track.longest_usual_step_s) + 1
-        gaps = gaps[np.hypot(*(track.poses[gaps, :2] - track.poses[gaps - 1, :2]).T) > JUMP_M]
-        for row in (*gaps, *track.jumps):
-            usable &= (times_s[1:] < track.elapsed_s[row - 1]) | (
-                times_s[:-1] > track.elapsed_s[row]
-            )
-        x, y = (np.interp(times_s, track.elapsed_s, track.poses[:, axis]) for axis in (0, 1))
-        chords_m.append(np.hypot(np.diff(x), np.diff(y)))
+        points, elapsed_s = track.points, track.elapsed_s
+        gaps = [row for row in track.gaps if abs(points[row] - points[row - 1]) > JUMP_M]
+        for row in (*gaps, *track.jumps.tolist()):
+            usable &= (times_s[1:] < elapsed_s[row - 1]) | (times_s[:-1] > elapsed_s[row])
+        chords_m.append(np.abs(steps(np.interp(times_s, elapsed_s, points))))
     return Comparison(chords_m[0][usable], chords_m[1][usable])

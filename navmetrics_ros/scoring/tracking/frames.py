@@ -24,7 +24,7 @@ class Edge:
     def at(self, times_s: Floats) -> Floats:
         """One pose for each time, or a single pose if it never changes."""
         if self.kind == "static" or len(self.track) == 1:
-            return rigid.normalised(self.track.poses[-1:])
+            return self.track.poses[-1:]
         return self.track.at(times_s, stepwise=self.kind == "stepwise")
 
 
@@ -62,7 +62,7 @@ class Tree:
         if common != target:
             back = rigid.invert(self._climb(down[: down.index(common)], times_s))
             poses = rigid.compose(back, poses)
-        return np.broadcast_to(poses, (len(times_s), 7))
+        return poses if len(poses) == len(times_s) else np.broadcast_to(poses, (len(times_s), 7))
 
     def _climb(self, frames: list[str], times_s: Floats) -> Floats:
         poses = rigid.IDENTITY

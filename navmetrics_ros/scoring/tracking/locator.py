@@ -126,11 +126,13 @@ class Locator:
         if edge is None or edge.kind != "stepwise" or own is None or self._amcl:
             return 0.0
         times_s = edge.track.elapsed_s
-        rows = np.clip(
-            times_s.searchsorted([first_s, last_s], "right") - (1, 0), 0, len(times_s) - 1
-        )
-        heard = own.cut(*times_s[rows])
-        if np.diff(heard.elapsed_s).max() <= own.longest_usual_step_s:
+        first, last = times_s.searchsorted((first_s, last_s), "right").tolist()
+        rows = [max(first - 1, 0), min(last, len(times_s) - 1)]
+        since_s, until_s = times_s[rows].tolist()
+        is_heard = own.elapsed_s[0] <= since_s and until_s <= own.elapsed_s[-1]
+        if is_heard and not len(own.gaps):
+            return 0.0
+        if own.cut(since_s, until_s).longest_step_s <= own.longest_usual_step_s:
             return 0.0
         before, after = rigid.compose(edge.track.poses[rows], own.at(np.array([last_s])))
         return math.dist(before[:2], after[:2])
@@ -170,7 +172,7 @@ class Locator:
         moving = self._published.edge_above(self.frames.body)
         lever = moving.track.poses[-1:] if moving and moving is not self._localiser else None
         track = self._localiser.track
-        return alternates(track.poses if lever is None else rigid.compose(track.poses, lever))
+        return alternates((track if lever is None else track.moved(lever)).points)
 
     @cached_property
     def _amcl(self) -> Edge | None:
@@ -187,7 +189,7 @@ class Locator:
             track, clock = self.window.track("amcl_pose", *rows, corrects=True), self.window.clock
             poses, then = track.poses[:, :7].copy(), track.poses[:1, 7:]
             if track.elapsed_s[0] < clock.elapsed_s[0] and not np.isnan(then).any():
-                since = rigid.compose(rigid.invert(rigid.normalised(then)), clock.poses[:1])
+                since = rigid.compose(rigid.invert(then), clock.poses[:1])
                 poses[:1] = rigid.compose(poses[:1], since)
             read = odometry.at(np.maximum(track.elapsed_s, clock.elapsed_s[0]))
             poses = rigid.compose(poses, rigid.invert(read))
@@ -211,8 +213,9 @@ class Locator:
             return self._amcl or edge
         if frame != self.frames.body:
             return edge
-        offset = self._published.lookup(self.frames.base, frame, self.window.clock.elapsed_s[-1:])
-        offset = rigid.IDENTITY if offset is None or frame == self.frames.base else offset
+        base, last_s = self.frames.base, self.window.clock.elapsed_s[-1:]
+        offset = None if frame == base else self._published.lookup(base, frame, last_s)
+        offset = rigid.IDENTITY if offset is None else offset
         if edge is not None and edge is self._localiser and not self._amcl:
             own = self.odometry.track()
             return replace(edge, track=edge.track.filled_by(own.moved(offset))) if own else edge

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import combinations
 
@@ -37,11 +37,16 @@ class Odometry:
 
     sources: list[Source]
     faults: dict[Flag, str]
+    _tracks: dict[Source, Track] = field(default_factory=dict)
 
     def track(self, first: Source | None = None) -> Track | None:
         """The best source's track, or that of `first`, carried through its gaps by the others."""
-        ordered = sorted(self.sources, key=lambda source: source is not first)
-        return reduce(Track.filled_by, (each.track for each in ordered)) if ordered else None
+        if not self.sources:
+            return None
+        if (first := first or self.sources[0]) not in self._tracks:
+            others = (each.track for each in self.sources if each is not first)
+            self._tracks[first] = reduce(Track.filled_by, others, first.track)
+        return self._tracks[first]
 
 
 def weigh(window: Window, tree: Tree, frames: RobotFrames, settings: Settings) -> Odometry:
@@ -52,7 +57,7 @@ def weigh(window: Window, tree: Tree, frames: RobotFrames, settings: Settings) -
     faults: dict[Flag, str] = {}
     sources = []
     for source in _sources(window, tree, frames):
-        if alternates(source.track.poses):
+        if alternates(source.track.points):
             faults[Flag.odometry_two_publishers] = (
                 f"Odometry on {source.name} alternates between two tracks."
             )

@@ -1,8 +1,9 @@
-"""Rigid transforms as rows of x, y, z and a quaternion x, y, z, w. One row broadcasts to many."""
+"""Rigid transforms as rows of x, y, z and a unit quaternion x, y, z, w. One row stands for many."""
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +22,13 @@ def to_planar(poses: Floats | None, row: int) -> Pose | None:
     """x, y and yaw of one row, if there are poses."""
     if poses is None:
         return None
-    return float(poses[row, 0]), float(poses[row, 1]), float(yaws(poses[[row]])[0])
+    x, y, _, *quaternion = poses[row, :7].tolist()
+    return x, y, math.atan2(*_heading(*quaternion))
 
 
 def yaws(poses: Floats) -> Floats:
     """The heading of each pose's x axis."""
-    x, y, z, w = poses[:, 3:7].T
-    headings: Floats = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    headings: Floats = np.arctan2(*_heading(*poses[:, 3:7].T))
     return headings
 
 
@@ -54,24 +55,21 @@ def invert(poses: Floats) -> Floats:
     return compose(back, poses * (-1, -1, -1, 0, 0, 0, 0) + IDENTITY)
 
 
-def normalised(poses: Floats) -> Floats:
-    """The poses with quaternions of unit length."""
-    unit = poses.copy()
-    length = np.sqrt((poses[:, 3:] ** 2).sum(axis=1, keepdims=True))
-    unit[:, 3:] /= np.where(length > 0, length, 1.0)
-    return unit
-
-
 def blend(before: Floats, after: Floats, shares: Floats) -> Floats:
     """Interpolate as tf2 does: translation linearly, rotation by slerp along the shorter arc."""
-    cosine = (before[:, 3:] * after[:, 3:]).sum(axis=1)
+    first, second = before[:, 3:].T, after[:, 3:].T
+    cosine = (first * second).sum(axis=0)
     angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-9)
-    weight_after = np.copysign(np.sin(shares * angle), cosine)
+    turn = first * np.sin(angle - shares * angle)
+    turn += second * np.copysign(np.sin(shares * angle), cosine)
     mixed = before + (after - before) * shares[:, None]
-    mixed[:, 3:] = (
-        before[:, 3:] * np.sin((1 - shares) * angle)[:, None] + after[:, 3:] * weight_after[:, None]
-    )
-    return normalised(mixed)
+    mixed[:, 3:] = (turn / np.sin(angle)).T
+    return mixed
+
+
+def _heading(x: Any, y: Any, z: Any, w: Any) -> tuple[Any, Any]:
+    """The y and x of a quaternion's x axis."""
+    return 2 * (w * z + x * y), w * w + x * x - y * y - z * z
 
 
 def _columns(poses: Floats) -> list[float] | Floats:

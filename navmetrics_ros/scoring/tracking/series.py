@@ -25,7 +25,7 @@ def rising(arrivals: Ints, *, earliest: int) -> Ints:
 
 
 class Series:
-    """Rows of numbers. Slices are views, valid until the next append."""
+    """Rows of numbers, stored column by column. Slices are views, valid until the next append."""
 
     def __init__(self, width: int) -> None:
         self._arrivals: Ints = np.empty(0, np.int64)
@@ -64,8 +64,9 @@ class Series:
 
     def between(self, first: int, last: int, *, previous: bool = False) -> tuple[Ints, Floats]:
         """The rows that arrived in [first, last], and with `previous` the one before them."""
-        span = slice(max(0, self.count_until(first - 1) - previous), self.count_until(last))
-        return self.arrivals[span], self.rows[span]
+        low, high = self.arrivals.searchsorted((first - 1, last), "right").tolist()
+        span = slice(self._first + max(0, low - previous), self._first + high)
+        return self._arrivals[span], self._rows[span]
 
     def forget_before(self, arrival: int) -> None:
         """Drop all but the last of the rows that arrived earlier."""
@@ -74,7 +75,7 @@ class Series:
     def _move(self, *, capacity: int) -> None:
         arrivals, rows = self.arrivals, self.rows
         self._arrivals = np.empty(capacity, np.int64)
-        self._rows = np.empty((capacity, rows.shape[1]))
+        self._rows = np.empty((capacity, rows.shape[1]), order="F")
         self._first, self._end = 0, len(arrivals)
         self._arrivals[: self._end], self._rows[: self._end] = arrivals, rows
 

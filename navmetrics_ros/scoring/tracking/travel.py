@@ -8,12 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints, Points, as_complex, rows_where, steps
 from navmetrics_ros.scoring.tracking.jumps import find_jumps
-
-_Points = NDArray[np.complex128]
 
 _COARSE_S = 0.1
 """Wobble quicker than this is taken for noise, since no wheeled robot manoeuvres so fast."""
@@ -43,8 +40,8 @@ def measure_travel(times_s: Floats, xy: Floats, *, breaks: Iterable[int] = ()) -
     A track that loses no length when read coarsely is clean and is summed as it is. Any other is
     smoothed in proportion to its noise, and movement within that noise adds nothing.
     """
-    jumps = find_jumps(times_s, xy)
-    points = xy[:, 0] + 1j * xy[:, 1]
+    points = as_complex(xy)
+    jumps = find_jumps(times_s, points)
     bridged = set(breaks).difference(jumps.tolist())
     borders = sorted({0, *jumps.tolist(), *bridged, len(points)})
     pieces = [_stretch(times_s[a:b], points[a:b]) for a, b in itertools.pairwise(borders)]
@@ -54,19 +51,19 @@ def measure_travel(times_s: Floats, xy: Floats, *, breaks: Iterable[int] = ()) -
     )
 
 
-def _stretch(times_s: Floats, points: _Points) -> tuple[float, float]:
+def _stretch(times_s: Floats, points: Points) -> tuple[float, float]:
     """Length and noise of a track with no jump in it."""
-    steps_m = np.abs(points[1:] - points[:-1])
+    steps_m = np.abs(steps(points))
     raw_m = float(steps_m.sum())
     # A repeated position is no new measurement, and would hide the noise of the others.
-    fresh = np.flatnonzero(steps_m) + 1
+    fresh = rows_where(steps_m > 0) + 1
     if len(fresh) < _FEWEST_SAMPLES:
         return raw_m, 0.0
     points = np.concatenate((points[:1], points[fresh]))
-    gaps_s = np.diff(times_s[fresh])
-    period_s = max(float(np.mean(np.minimum(gaps_s, 5 * _COARSE_S))), 1e-4)
+    gaps_s = np.minimum(steps(times_s[fresh]), 5 * _COARSE_S)
+    period_s = max(float(gaps_s.sum()) / len(gaps_s), 1e-4)
     stride = max(2, round(_COARSE_S / period_s))
-    coarse_m = float(np.abs(np.diff(np.append(points[::stride], points[-1]))).sum())
+    coarse_m = float(np.abs(steps(np.concatenate((points[::stride], points[-1:])))).sum())
     if raw_m <= coarse_m * (1 + _CLEAN_EXCESS):
         return raw_m, 0.0
 
@@ -83,14 +80,14 @@ def _stretch(times_s: Floats, points: _Points) -> tuple[float, float]:
     return length_m, noise_m
 
 
-def _smoothed_length(points: _Points, noise_m: float, period_s: float, speed_noise: float) -> float:
+def _smoothed_length(points: Points, noise_m: float, period_s: float, speed_noise: float) -> float:
     """Smooth just enough to leave `speed_noise` m/s of noise in the speed."""
     width_s = (noise_m**2 * period_s / (4 * math.sqrt(math.pi) * speed_noise**2)) ** (1 / 3)
     smooth, gain = _smooth(points, width_s / period_s)
     return _dead_band_length(smooth, _DEAD_BAND_SIGMAS * noise_m * gain)
 
 
-def _noise(points: _Points) -> float:
+def _noise(points: Points) -> float:
     """Standard deviation per axis in the noisiest part of the track.
 
     Corners disturb few second differences and curves hardly touch fourth ones, whereas noise
@@ -105,7 +102,7 @@ def _noise(points: _Points) -> float:
     return min(estimates)
 
 
-def _smooth(points: _Points, width: float) -> tuple[_Points, float]:
+def _smooth(points: Points, width: float) -> tuple[Points, float]:
     """A Gaussian blur `width` samples wide, and the share of the noise that it leaves."""
     reach = min(int(3 * width), len(points) - 1)
     if reach < 1:
@@ -116,16 +113,16 @@ def _smooth(points: _Points, width: float) -> tuple[_Points, float]:
     return np.convolve(padded, kernel, "valid"), math.sqrt(float(kernel @ kernel))
 
 
-def _lead_in(points: _Points, count: int) -> _Points:
+def _lead_in(points: Points, count: int) -> Points:
     """Points before the first, on the line through the first few, so that no end is pulled in."""
     offsets = np.arange(count + 1) - count / 2
     head = points[: count + 1]
     slope = (offsets * head).sum() / (offsets * offsets).sum()
-    lead_in: _Points = head.mean() + slope * (offsets[:-1] - count)
+    lead_in: Points = head.mean() + slope * (offsets[:-1] - count)
     return lead_in
 
 
-def _dead_band_length(points: _Points, band_m: float) -> float:
+def _dead_band_length(points: Points, band_m: float) -> float:
     """Length in steps of at least `band_m`. A step that turns back goes by the turning point."""
     anchor, heading, total_m, first = complex(points[0]), 0j, 0.0, 0
     track: list[complex] = points.tolist()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import Floats, Ints
+from navmetrics_ros.core.arrays import Floats, Ints, median
 from navmetrics_ros.scoring.tracking.history import History
 from navmetrics_ros.scoring.tracking.series import NEVER
 from navmetrics_ros.scoring.tracking.track import Track
@@ -18,6 +18,7 @@ _STRAY_S = 60.0
 
 Frames = tuple[str, str]
 """A parent and its child."""
+_Rows = dict[Frames, tuple[Ints, Floats]]
 
 
 class Window:
@@ -37,6 +38,7 @@ class Window:
         )
         self.skews_s: dict[str, float] = {}
         """How far ahead of the clock each stream is that was asked for and has its own."""
+        self._rows: dict[tuple[str, str], _Rows] = {}
 
     def time_at(self, arrival: int) -> float:
         """The elapsed time of the newest tick received by then, or else of the first one after."""
@@ -50,11 +52,16 @@ class Window:
         """The topics of the odometry stream, or the child frames of TF, that have been heard."""
         return [name for kind, name in self._history.poses if kind == stream]
 
-    def rows(self, stream: str, name: str = "") -> dict[Frames, tuple[Ints, Floats]]:
+    def rows(self, stream: str, name: str = "") -> _Rows:
         """The arrivals, and the stamps and poses, for each pair of frames; the newest pair first.
 
         What came before a reset of the clock serves only if it is static or nothing came after.
         """
+        if (stream, name) not in self._rows:
+            self._rows[stream, name] = self._find_rows(stream, name)
+        return self._rows[stream, name]
+
+    def _find_rows(self, stream: str, name: str) -> _Rows:
         found = {}
         for frames, series in self._history.poses.get((stream, name), {}).items():
             arrivals, rows = series.between(self.since, self.until, previous=True)
@@ -70,7 +77,9 @@ class Window:
         if corrects:
             return Track(arrivals, stamps_s, np.maximum.accumulate(times_s), rows[:, 1:])
         track = Track(arrivals, stamps_s, times_s, rows[:, 1:])
-        return track[times_s.argsort(kind="stable")] if (np.diff(times_s) < 0).any() else track
+        return (
+            track[times_s.argsort(kind="stable")] if np.count_nonzero(track.steps_s < 0) else track
+        )
 
     def times(
         self, label: str, arrivals: Ints, stamps_s: Floats, *, corrects: bool = False
@@ -82,24 +91,34 @@ class Window:
         clock = self.clock
         if not len(clock):
             return stamps_s, np.zeros(len(arrivals))
-        before = clock.index_at(arrivals)
-        after = np.minimum(before + 1, len(clock) - 1)
-        leads_s = stamps_s - clock.stamps_s[before], stamps_s - clock.stamps_s[after]
-        # The first message after a gap may come just ahead of the first tick.
-        later = np.abs(leads_s[1]) + _SKEW_S < np.abs(leads_s[0])
-        ticks, lead_s = np.where(later, after, before), np.where(later, leads_s[1], leads_s[0])
-        judged = (arrivals >= max(self.since, clock.arrivals[0])) & (arrivals <= clock.arrivals[-1])
-        usual_s = float(np.median(lead_s[judged])) if judged.any() else 0.0
-        limit_s = max(_SKEW_S, clock.longest_usual_step_s)
-        if corrects:
-            limit_s = _LOCALISER_AHEAD_S if usual_s > 0 else _LOCALISER_BEHIND_S
+        ticks = before = clock.index_at(arrivals)
+        lead_s = stamps_s - clock.stamps_s[before]
+        if (most_s := np.abs(lead_s).max(initial=0)) > _SKEW_S:
+            # The first message after a gap may come just ahead of the first tick.
+            after = np.minimum(before + 1, len(clock) - 1)
+            is_later = np.abs(stamps_s - clock.stamps_s[after]) + _SKEW_S < np.abs(lead_s)
+            ticks = np.where(is_later, after, before)
+            lead_s = stamps_s - clock.stamps_s[ticks]
+        if not corrects and most_s <= _SKEW_S:
+            return clock.stamps_s[ticks] + lead_s, clock.elapsed_s[ticks] + lead_s
         stray = np.abs(lead_s) > _STRAY_S
-        if abs(usual_s) > limit_s:
-            self.skews_s[label], stray = usual_s, np.ones(len(arrivals), bool)
         if corrects:
             stray |= (lead_s > 0) | (lead_s < -_LOCALISER_BEHIND_S)
+        is_near = corrects and most_s <= _LOCALISER_BEHIND_S
+        if not is_near and (skew_s := self._skew_s(arrivals, lead_s, corrects=corrects)):
+            self.skews_s[label], stray[:] = skew_s, True
         ticks, lead_s = np.where(stray, before, ticks), np.where(stray, 0.0, lead_s)
         times_s = clock.elapsed_s[ticks] + lead_s
         # What was forgotten before the clock's window is older than all of it.
         times_s[stray & (arrivals < min(self.since, clock.arrivals[0]))] -= _STRAY_S
         return clock.stamps_s[ticks] + lead_s, times_s
+
+    def _skew_s(self, arrivals: Ints, lead_s: Floats, *, corrects: bool) -> float:
+        """A stream's usual lead over the clock, if that shows a clock of its own, or else 0."""
+        clock = self.clock
+        judged = (arrivals >= max(self.since, clock.arrivals[0])) & (arrivals <= clock.arrivals[-1])
+        usual_s = median(lead_s[judged]) if judged.any() else 0.0
+        limit_s = max(_SKEW_S, clock.longest_usual_step_s)
+        if corrects:
+            limit_s = _LOCALISER_AHEAD_S if usual_s > 0 else _LOCALISER_BEHIND_S
+        return usual_s if abs(usual_s) > limit_s else 0.0

@@ -67,7 +67,7 @@ class RecordedRun:
     """One robot's part of a recording."""
 
     def __init__(self, recording: Recording, settings: Settings) -> None:
-        self._recording = recording
+        self._recording, self._path = recording, str(recording.path.resolve())
         self.settings, self._sources = choose(recording, settings)
         self.roles = {source.role for source in self._sources}
         self._seen: set[str] = set()
@@ -106,10 +106,9 @@ class RecordedRun:
         has_gap = Flag.odometry_gap.name in flags and self._recording.damaged
         if has_gap or self._recording.lacks(trip.start_arrival, trip.end_arrival):
             flags = (*flags, Flag.recording_damaged.name)
-        episode = replace(
-            trip.episode,
+        episode = trip.episode.changed(
             source=self._recording.name,
-            recording=str(self._recording.path.resolve()),
+            recording=self._path,
             recording_offset_s=self._recording.offset_s(trip.start_arrival),
             flags=flags,
         )

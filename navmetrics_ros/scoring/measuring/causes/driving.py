@@ -52,6 +52,8 @@ def weaving(drive: Drive) -> list[Finding]:
     """Where the heading swung to and fro, each time widely, quickly and within a short way."""
     # The first and the last point only bound the drive, and are no reversals.
     rows = turning_points(drive.yaws_rad, _SWING_RAD)[1:-1]
+    if len(rows) <= _FEWEST_SWINGS:
+        return []
     times_s, swings_rad = drive.times_s[rows], np.abs(np.diff(drive.yaws_rad[rows]))
     is_short = (np.diff(times_s) <= _SWING_S) & (np.abs(np.diff(drive.places[rows])) <= _SWING_M)
     found = []

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import Floats, Mask
+from navmetrics_ros.core.arrays import Floats, Mask, rows_where
 
 _SAME_PLACE_M = 1.0
 
@@ -30,7 +30,8 @@ class Finding:
 
 def stretches(mask: Mask) -> list[tuple[int, int]]:
     """The first row of each run of True, and the row after its last."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    framed = np.concatenate(([False], mask, [False]))
+    edges = rows_where(framed[1:] != framed[:-1]).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.scoring.measuring.laser import beam_ends
 from navmetrics_ros.scoring.observations import Scans
-from navmetrics_ros.scoring.tracking import rigid
 from navmetrics_ros.scoring.tracking.locator import Locator
 
 _AHEAD_M = 0.5
@@ -46,7 +45,7 @@ class Sweeps:
 
     def ends(self, index: int) -> Floats:
         """x, y of one scan's returns, in the robot's frame."""
-        return beam_ends(*self.scans[index], rigid.normalised(self.mounts[[index]]))
+        return beam_ends(*self.scans[index], self.mounts[[index]])
 
     def before(self, time_s: float) -> int | None:
         """The last scan up to then, if it is recent."""
