@@ -40,7 +40,7 @@ def _split(indices: Ints, keys: NDArray[Any]) -> list[Ints]:
     return [indices[cuts[part] : cuts[part + 1]] for part in range(len(cuts) - 1)]
 
 
-class _Pattern(Generic[Layout]):
+class Pattern(Generic[Layout]):
     """A layout, and the bytes by which its messages are known."""
 
     def __init__(self, layout: Layout, cursor: Cursor) -> None:
@@ -55,7 +55,10 @@ class _Pattern(Generic[Layout]):
         self._key = self._bits.to_bytes(self.width, "little")
 
     def fits(self, data: bytes) -> bool:
-        return int.from_bytes(data[: self.width], "little") & self._mask_bits == self._bits
+        """Whether a message agrees on those bytes."""
+        head = data[: self.width]
+        is_whole = len(head) == self.width
+        return is_whole and int.from_bytes(head, "little") & self._mask_bits == self._bits
 
     def divide(self, raw: RawMessages, indices: Ints) -> tuple[Ints, list[Ints]]:
         """The messages that fit, as the first one does, and the others in likely groups."""
@@ -75,7 +78,7 @@ class ColumnReader(Reader, Generic[Layout]):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._patterns: dict[int, list[_Pattern[Layout]]] = {}
+        self._patterns: dict[int, list[Pattern[Layout]]] = {}
         self._pattern_bytes = 0
 
     @abstractmethod
@@ -101,12 +104,12 @@ class ColumnReader(Reader, Generic[Layout]):
             waiting += others
             yield pattern.layout, alike
 
-    def _pattern(self, data: bytes) -> _Pattern[Layout]:
+    def _pattern(self, data: bytes) -> Pattern[Layout]:
         for pattern in self._patterns.get(len(data), ()):
             if pattern.fits(data):
                 return pattern
         cursor = Cursor(data, self.context.channel.encoding)
-        pattern = _Pattern(self.walk(cursor), cursor)
+        pattern = Pattern(self.walk(cursor), cursor)
         self._pattern_bytes += len(data)
         if self._pattern_bytes > _KEPT_BYTES:
             self._patterns, self._pattern_bytes = {}, len(data)

@@ -3,70 +3,108 @@
 from __future__ import annotations
 
 import re
+import struct
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navmetrics_ros.core.arrays import Floats
-from navmetrics_ros.messages.layouts import gather
+from navmetrics_ros.messages.layouts import Pattern, gather
 from navmetrics_ros.messages.reader import MessageReader
 from navmetrics_ros.messages.role import Role, is_default
-from navmetrics_ros.messages.wire import MAX_COORDINATE, POSE_BYTES, BadMessageError, Cursor
+from navmetrics_ros.messages.wire import (
+    MAX_COORDINATE,
+    POSE_BYTES,
+    BadMessageError,
+    Cursor,
+    planar_pose,
+)
 from navmetrics_ros.scoring.observations import Plan
+
+_Contents = tuple[str, Floats, tuple[float, ...]]
+"""The frame, x and y of each pose, and the whole of the last."""
 
 
 def _skip_pose(cursor: Cursor) -> tuple[str, int]:
     return cursor.header()[1], cursor.skip(POSE_BYTES, align=8)
 
 
-def _evenly_spaced(cursor: Cursor, count: int) -> tuple[int, int] | None:
-    """The first offset and the stride of the next `count` poses, if their frame names are equally
-    long. The cursor, which must stand just after a pose, then moves past them."""
-    start = cursor.offset
-    stamp, _ = cursor.header()
-    first = cursor.skip(POSE_BYTES, align=8)
-    stride = cursor.offset - start
-    cursor.offset = start
-    if start + count * stride > len(cursor.data):
-        return None
-    lengths: NDArray[Any] = np.ndarray((count,), "V4", cursor.data, stamp + 8, (stride,))
-    if lengths.tobytes() != cursor.data[stamp + 8 : stamp + 12] * count:
-        return None
-    cursor.skip(count * stride)
-    return first, stride
+@dataclass(frozen=True)
+class _EvenLayout:
+    """That of any plan of two or more poses whose frame names are equally long."""
+
+    order: str
+    frame: str
+    count_offset: int
+    first: int
+    name_offset: int
+    """Of the length of the second pose's frame name."""
+    stride: int
+    padding: int
+
+    @classmethod
+    def walk(cls, cursor: Cursor) -> _EvenLayout:
+        frame, count_offset = cursor.header()[1], cursor.skip(4, align=4)
+        pose_frame, first = _skip_pose(cursor)
+        stamp, second = cursor.header()[0], cursor.skip(POSE_BYTES, align=8)
+        offsets = count_offset, first, stamp + 8
+        return cls(cursor.order, frame or pose_frame, *offsets, second - first, cursor.padding)
+
+    def read(self, data: bytes) -> _Contents | None:
+        """None if the rest of this plan is not laid out as its beginning is."""
+        order, stride, name = self.order, self.stride, self.name_offset
+        (count,) = struct.unpack_from(order + "I", data, self.count_offset)
+        last = self.first + (count - 1) * stride
+        if count < 2 or not 0 <= len(data) - last - POSE_BYTES <= self.padding:
+            return None
+        lengths: NDArray[Any] = np.ndarray((count - 1,), "V4", data, name, (stride,))
+        if lengths.tobytes() != data[name : name + 4] * (count - 1):
+            return None
+        pairs: NDArray[Any] = np.ndarray((count, 1), "V16", data, self.first, (stride, 16))
+        return (
+            self.frame,
+            pairs.copy().view(order + "f8"),
+            struct.unpack_from(order + "7d", data, last),
+        )
 
 
-def _read_points(cursor: Cursor, count: int) -> tuple[str, Floats]:
-    """The first pose's frame, and x, y of all `count` poses."""
-    frame, first = _skip_pose(cursor)
-    spacing = _evenly_spaced(cursor, count - 1) if count > 1 else None
-    if spacing:
-        second, stride = spacing
-        offsets = np.arange(second - stride, second + stride * (count - 1), stride)
-        offsets[0] = first
-    else:
-        offsets = np.array([first, *(_skip_pose(cursor)[1] for _ in range(count - 1))])
-    points = gather(cursor.data, offsets, cursor.order + "f8", 2)
-    return frame, points.astype(np.float64, copy=False)
+def _read_pose_by_pose(cursor: Cursor) -> _Contents | None:
+    """Any plan. None if it is empty."""
+    frame = cursor.header()[1]
+    poses = [_skip_pose(cursor) for _ in range(cursor.count())]
+    cursor.finish()
+    if not poses:
+        return None
+    points = gather(cursor.data, np.array([at for _, at in poses]), cursor.order + "f8", 2)
+    cursor.offset -= POSE_BYTES
+    return frame or poses[0][0], points, cursor.numbers("d", 7)
 
 
 class PlanReader(MessageReader):
     """The robot's plans. An empty one is none."""
 
+    _pattern: Pattern[_EvenLayout] | None = None
+
     def read_one(self, arrival: int, data: bytes) -> list[Plan]:
-        cursor = self.cursor(data)
-        _, frame = cursor.header()
-        count = cursor.count()
-        if not count:
-            cursor.finish()
+        contents = self._read_evenly(data) or _read_pose_by_pose(self.cursor(data))
+        if not contents:
             return []
-        pose_frame, points = _read_points(cursor, count)
-        cursor.finish()
+        frame, points, (x, y, _, *quaternion) = contents
         if not np.abs(points).max() < MAX_COORDINATE:
             raise BadMessageError("a pose in it is not finite")
-        cursor.offset -= POSE_BYTES
-        return [Plan(arrival, frame or pose_frame, points, cursor.pose()[2])]
+        end = planar_pose(x, y, *quaternion)
+        return [Plan(arrival, frame, points.astype(np.float64, copy=False), end)]
+
+    def _read_evenly(self, data: bytes) -> _Contents | None:
+        if self._pattern is None or not self._pattern.fits(data):
+            cursor = self.cursor(data)
+            try:
+                self._pattern = Pattern(_EvenLayout.walk(cursor), cursor)
+            except BadMessageError:
+                return None
+        return self._pattern.layout.read(data)
 
 
 PLAN = Role(

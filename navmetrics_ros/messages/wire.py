@@ -31,6 +31,8 @@ class Cursor:
     def __init__(self, data: bytes, encoding: str) -> None:
         self.data = data
         self.is_cdr = encoding == "cdr"
+        self.padding = MAX_PADDING_BYTES * self.is_cdr
+        """How many bytes may follow the last field."""
         self.order = "<"
         self.offset = 0
         self.looked_at: list[tuple[int, int]] = []
@@ -100,7 +102,7 @@ class Cursor:
 
     def finish(self, *, unread: int = 0) -> None:
         """Check that only padding is left, beyond at most `unread` bytes of further fields."""
-        if len(self.data) - self.offset > unread + MAX_PADDING_BYTES * self.is_cdr:
+        if len(self.data) - self.offset > unread + self.padding:
             raise BadMessageError("it is longer than its type allows")
 
 
@@ -108,7 +110,7 @@ def planar_pose(
     x: float, y: float, qx: float = 0.0, qy: float = 0.0, qz: float = 0.0, qw: float = 0.0
 ) -> Pose:
     """x, y and the yaw of a quaternion of any length; unknown if that is all zero."""
-    if not all(abs(value) < MAX_COORDINATE for value in (x, y, qx, qy, qz, qw)):
+    if not math.hypot(x, y, qx, qy, qz, qw) < MAX_COORDINATE:
         raise BadMessageError("a pose in it is not finite")
     if not (qx or qy or qz or qw):
         return x, y, None

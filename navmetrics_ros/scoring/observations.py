@@ -159,7 +159,8 @@ class Plan:
     frame: str
     points: Floats
     """One row a pose: x, y."""
-    final_yaw: float | None
+    end: Pose
+    """The last pose."""
 
 
 @dataclass(frozen=True, eq=False)

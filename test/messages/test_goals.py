@@ -63,7 +63,15 @@ def test_status_names_its_action(action):
 def test_plans():
     messages = [m.path(0, []), m.path(0, [(0, nan), (1, 1)]), m.path(0, [(0, 0, 0), (1, 1, -2)])]
     (plan,), dropped = m.decode("plan", messages)
-    assert (plan.final_yaw, dropped) == (pytest.approx(-2), 1)
+    assert (plan.end, dropped) == (pytest.approx((1, 1, -2)), 1)
+
+
+def test_a_plan_that_begins_like_the_last_is_dropped_wherever_it_is_cut():
+    type_name, whole = m.path(0, [(0, 0), (1, 1), (2, 3)])
+    messages = [whole, *(whole[:size] for size in range(len(whole))), whole + bytes(8), whole]
+    plans, dropped = m.decode("plan", [(type_name, each) for each in messages])
+    assert [plan.points.tolist() for plan in plans] == [[[0, 0], [1, 1], [2, 3]]] * 2
+    assert dropped == len(messages) - 2
 
 
 @pytest.mark.parametrize("encoding", ["cdr", "cdr_be", "ros1"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 import numpy as np
 
@@ -85,10 +86,9 @@ def same_poses(ones: tuple[Pose, ...], others: tuple[Pose, ...]) -> bool:
     )
 
 
-def goal_of_plan(plan: Plan) -> Goal:
+def goal_of_plan(plan: Plan, *, complete: bool = True) -> Goal:
     """The plan's end as a goal."""
-    x, y = plan.points[-1].tolist()
-    return Goal(plan.arrival, "plan", plan.frame, ((x, y, plan.final_yaw),))
+    return Goal(plan.arrival, "plan", plan.frame, (plan.end,), complete)
 
 
 def own_plans(plans: list[Plan], locator: Locator) -> list[Plan]:
@@ -128,8 +128,8 @@ def place(pose: Pose, frame: str, arrival: int, locator: Locator) -> Pose | None
 
 def find_target(span: Span, plans: list[Plan], locator: Locator, history: History) -> Target:
     """The span's goal from its best source, as last moved by goal_update."""
-    ends = _own_plan_ends(span, plans)
-    target = _as_sent(span, ends, locator, history)
+    plans = _past_the_predecessor(span, plans)
+    target = _as_sent(span, plans, locator, history)
     if target.any_of is not None:
         return target
     until = span.end.arrival if span.end else span.start.arrival
@@ -141,10 +141,10 @@ def find_target(span: Span, plans: list[Plan], locator: Locator, history: Histor
     # Only a tree with a GoalUpdater heeds them, and then the plans follow.
     for update in reversed(updates):
         moved = _place(update, update.arrival, locator)
-        later = [end for end in ends if end.arrival > update.arrival]
-        if not moved.poses or (ends and not later):
+        later = [plan for plan in plans if plan.arrival > update.arrival]
+        if not moved.poses or (plans and not later):
             continue
-        if not later or _is_nearer(_place(later[-1], later[-1].arrival, locator), moved, target):
+        if not later or _is_nearer(_end(later[-1], later[-1].arrival, locator), moved, target):
             poses = (*target.poses[:-1], moved.poses[-1])
             return replace(
                 moved, poses=poses, complete=target.complete, flags=frozenset({Flag.goal_moved})
@@ -161,13 +161,13 @@ def _is_nearer(end: Target, moved: Target, target: Target) -> bool:
     return apart_m(end.poses[-1], moved.poses[-1]) < apart_m(end.poses[-1], target.poses[-1])
 
 
-def _as_sent(span: Span, ends: list[Goal], locator: Locator, history: History) -> Target:
+def _as_sent(span: Span, plans: list[Plan], locator: Locator, history: History) -> Target:
     """The goal that the span began with, transformed as things stood then."""
     goals, start = dict(span.goals), span.start.pose
-    if ends:
-        goals["plan"] = replace(ends[-1], complete=span.action != "navigate_through_poses")
+    if plans:
+        goals["plan"] = goal_of_plan(plans[-1], complete=span.action != "navigate_through_poses")
     if "rosout" in goals:
-        goals["rosout"] = _with_frame(goals["rosout"], ends, span, locator)
+        goals["rosout"] = _with_frame(goals["rosout"], plans, span, locator)
     targets = [_place(goals[source], start, locator) for source in _BEST_FIRST if source in goals]
     if not targets:
         return Target(None, flags=frozenset({Flag.no_goal}))
@@ -175,7 +175,7 @@ def _as_sent(span: Span, ends: list[Goal], locator: Locator, history: History) -
     best, flags = targets[0], set(targets[0].flags)
     if goals[best.source or ""].any_of:  # Where the navigator was sent is the robot's own choice.
         return best
-    if len(targets) > 1 and _contradicts(best, targets[1], ends, span, locator):
+    if len(targets) > 1 and _contradicts(best, targets[1], plans, span, locator):
         elapsed_at, told = history.clock.elapsed_at, goals[best.source or ""]
         waited_s = elapsed_at(span.start.arrival) - elapsed_at(told.arrival)
         if span.action and told.goal_id is None and best.source == "topic" and waited_s > _PROMPT_S:
@@ -184,56 +184,56 @@ def _as_sent(span: Span, ends: list[Goal], locator: Locator, history: History) -
             flags.add(Flag.goal_conflict)
     # Nav2's log gives the goal in the map frame even when ours cannot be placed there.
     if not best.poses and (logged := [t for t in targets if t.source == "rosout" and t.poses]):
-        confirmed = any(apart_m(logged[0].poses[-1], e.poses[-1]) <= PLAN_REACH_M for e in ends)
+        confirmed = any(apart_m(logged[0].poses[-1], e.end) <= PLAN_REACH_M for e in plans)
         best, flags = (logged[0], set()) if confirmed else (best, flags)
     return replace(best, flags=frozenset(flags))
 
 
-def _own_plan_ends(span: Span, plans: list[Plan]) -> list[Goal]:
+def _past_the_predecessor(span: Span, plans: list[Plan]) -> list[Plan]:
     """Until its first replan, a preempting goal is still served with its predecessor's end."""
-    ends = [goal_of_plan(plan) for plan in plans]
-    while (
-        ends
-        and span.inherited_end
-        and apart_m(ends[0].poses[-1], span.inherited_end) <= SAME_GOAL_M
-    ):
-        del ends[0]
-    return ends
+    inherited = span.inherited_end
+    if not inherited:
+        return plans
+    return list(dropwhile(lambda plan: apart_m(plan.end, inherited) <= SAME_GOAL_M, plans))
 
 
-def _with_frame(goal: Goal, ends: list[Goal], span: Span, locator: Locator) -> Goal:
+def _with_frame(goal: Goal, plans: list[Plan], span: Span, locator: Locator) -> Goal:
     """A log line names no frame. Humble logs the goal's own, which the plans then give away."""
-    if not ends:
+    if not plans:
         return replace(goal, frame=locator.map_frame)
-    for frame in (ends[-1].frame, locator.frames.odom, locator.frames.base):
+    for frame in (plans[-1].frame, locator.frames.odom, locator.frames.base):
         guess = replace(goal, frame=frame or locator.map_frame)
-        reach_m = PLAN_REACH_M if frame == ends[-1].frame else 2 * _CONFLICT_M
-        if _is_planned(_place(guess, span.start.pose, locator), ends, span, locator, reach_m):
+        reach_m = PLAN_REACH_M if frame == plans[-1].frame else 2 * _CONFLICT_M
+        if _is_planned(_place(guess, span.start.pose, locator), plans, span, locator, reach_m):
             return guess
-    return replace(goal, frame=ends[-1].frame or locator.map_frame)
+    return replace(goal, frame=plans[-1].frame or locator.map_frame)
 
 
 def _is_planned(
-    target: Target, ends: list[Goal], span: Span, locator: Locator, reach_m: float
+    target: Target, plans: list[Plan], span: Span, locator: Locator, reach_m: float
 ) -> bool:
-    placed = (_place(end, span.start.pose, locator).poses for end in reversed(ends))
+    placed = (_end(plan, span.start.pose, locator).poses for plan in reversed(plans))
     return bool(target.poses) and any(
         poses and apart_m(poses[-1], target.poses[-1]) <= reach_m for poses in placed
     )
 
 
 def _contradicts(
-    best: Target, second: Target, ends: list[Goal], span: Span, locator: Locator
+    best: Target, second: Target, plans: list[Plan], span: Span, locator: Locator
 ) -> bool:
     if not best.poses or not second.poses:
         return False
     if second.source == "plan":
-        return bool(ends) and not _is_planned(best, ends, span, locator, PLAN_REACH_M)
+        return bool(plans) and not _is_planned(best, plans, span, locator, PLAN_REACH_M)
     told, logged = span.goals[best.source or ""], span.goals[second.source or ""]
     return (
         apart_m(best.poses[-1], second.poses[-1]) > _CONFLICT_M
         and apart_m(told.poses[-1], logged.poses[-1]) > _CONFLICT_M
     )
+
+
+def _end(plan: Plan, arrival: int, locator: Locator) -> Target:
+    return _place(goal_of_plan(plan), arrival, locator)
 
 
 def _place(goal: Goal, arrival: int, locator: Locator) -> Target:

@@ -35,7 +35,7 @@ class PlanLog(EventLog[Plan]):
         replaces = (
             last is not None
             and event.arrival - last.arrival <= _BRIEFLY
-            and math.dist(event.points[-1], last.points[-1]) <= _SAME_END_M
+            and math.dist(event.end[:2], last.end[:2]) <= _SAME_END_M
         )
         if last and replaces and self._may_shorten and len(last.points) > _FEW_POINTS:
             near = int(polylines.arc_lengths(last.points[:_FEW_POINTS]).searchsorted(_NEAR_M))

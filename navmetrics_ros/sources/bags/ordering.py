@@ -31,7 +31,7 @@ class _Part:
     piece: int
     block: Block
     floor_ns: int
-    """No later part of this pass holds an earlier log time."""
+    """No later part of this pass holds a message that goes before those logged earlier."""
     progress: float
 
 
@@ -48,7 +48,9 @@ def in_playing_order(
     latest = np.maximum.accumulate(np.array([piece.latest_ns for piece in pieces], np.int64))
     if np.all(earliest[1:] >= latest[:-1] - RESET_NS):
         floors = np.minimum.accumulate(earliest[::-1])[::-1]
-        parts = _parts_in_file_order([*floors[1:].tolist(), _END_OF_PASS], load, ResetFinder(warn))
+        # What ties with a later piece goes before it, and need not wait for it.
+        floors_ns = [*(each + 1 for each in floors[1:].tolist()), _END_OF_PASS]
+        parts = _parts_in_file_order(floors_ns, load, ResetFinder(warn))
     else:
         parts = _parts_by_time(len(pieces), load, ResetFinder(warn))
     return _merged(parts, batch_bytes)

@@ -21,6 +21,7 @@ from navmetrics_ros.sources.bags.formats import open_storage, read_error
 from navmetrics_ros.sources.bags.ordering import in_playing_order
 from navmetrics_ros.sources.bags.splits import FileSet
 from navmetrics_ros.sources.bags.storage import (
+    BATCH_BYTES,
     MAX_MESSAGE_BYTES,
     Piece,
     Storage,
@@ -28,7 +29,6 @@ from navmetrics_ros.sources.bags.storage import (
     check_size,
 )
 
-BATCH_BYTES = 8 * 2**20
 _FAULTS_SHOWN = 3
 
 _LOG = logging.getLogger(__name__)

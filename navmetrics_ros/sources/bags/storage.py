@@ -11,6 +11,7 @@ from navmetrics_ros.sources.bags.blocks import Block
 
 MAX_MESSAGE_BYTES = 256 * 2**20
 MAX_CHUNK_BYTES = 512 * 2**20
+BATCH_BYTES = 8 * 2**20
 PIECE_BYTES = 2 * 2**20
 """How much to read at once, where the format leaves the choice."""
 

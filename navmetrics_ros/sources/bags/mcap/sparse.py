@@ -12,7 +12,7 @@ from navmetrics_ros.core.arrays import Ints
 from navmetrics_ros.sources.bags.blocks import EMPTY, Block, gather
 from navmetrics_ros.sources.bags.mcap import records
 from navmetrics_ros.sources.bags.mcap.chunks import Stretch, read_chunk_head
-from navmetrics_ros.sources.bags.storage import Piece
+from navmetrics_ros.sources.bags.storage import BATCH_BYTES, Piece
 
 _GROUP_BYTES = 16 * 2**20
 _GROUP_INDEX_BYTES = 32 * 2**10
@@ -21,17 +21,18 @@ _SKIP_BYTES = 16 * 2**10
 
 
 def grouped(chunks: Iterable[Stretch]) -> Iterator[Piece]:
-    """The chunks as pieces, with neighbours that hold few messages taken together."""
+    """The chunks as pieces: a batch that is one read, or more if they hold few messages."""
     group: list[Stretch] = []
+    index_bytes = 0
     for chunk in chunks:
-        index_bytes = sum(member.index_bytes for member in group) + chunk.index_bytes
+        index_bytes += chunk.index_bytes
+        most_bytes = BATCH_BYTES if index_bytes > _GROUP_INDEX_BYTES else _GROUP_BYTES
         if group and (
             not (_can_be_picked(chunk) and _can_be_picked(group[0]))
-            or index_bytes > _GROUP_INDEX_BYTES
-            or chunk.end - group[0].start > _GROUP_BYTES
+            or chunk.end - group[0].start > most_bytes
         ):
             yield _piece(group)
-            group = []
+            group, index_bytes = [], chunk.index_bytes
         group.append(chunk)
     if group:
         yield _piece(group)
@@ -100,8 +101,10 @@ def _pick(
     offsets, ends = index.offsets[rows], limits[rows]
     if not len(rows) or np.any(ends - offsets < records.MESSAGE_HEAD.itemsize):
         return None
+    is_dense = 2 * (ends - offsets).sum() > ends[-1] - offsets[0]
+    gap_bytes = _GROUP_BYTES if is_dense else _SKIP_BYTES
     # The next record's opcode is read too: where it is zero, damage may reach into this one.
-    data, starts = gather(offsets, ends + 1, read, gap_bytes=_SKIP_BYTES)
+    data, starts = gather(offsets, ends + 1, read, gap_bytes=gap_bytes)
     ends = starts + ends - offsets
     if ends[-1] >= len(data) or not np.frombuffer(data, np.uint8)[ends].all():
         return None
