@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from navmetrics_ros.pipeline.ledger import Ledger
     from navmetrics_ros.pipeline.many_bags import Outcome
     from navmetrics_ros.results.rescoring import Revision
+
+_REDRAW_S = 0.1
 
 
 @click.command()
@@ -42,7 +45,10 @@ if TYPE_CHECKING:
     help="Labels from the end of each bag's path, such as '{planner}/{route}_{trial}'.",
 )
 @click.option(
-    "--jobs", "-j", type=click.IntRange(min=1), default=1, help="Processes to score with."
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    help="Processes to score with. By default, bags go one at a time, and a large one takes two.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
 @click.option(
@@ -72,7 +78,7 @@ def _evaluate(
     episodes: Path | None,
     reference: Path | None,
     path_labels: str | None,
-    jobs: int,
+    jobs: int | None,
     scheduler: str | None,
     rescore: bool,
     **options: Any,
@@ -84,6 +90,7 @@ def _evaluate(
     from navmetrics_ros.pipeline import many_bags as fleet
     from navmetrics_ros.pipeline.ledger import Ledger
     from navmetrics_ros.pipeline.path_labels import PathPattern
+    from navmetrics_ros.pipeline.second_process import SecondProcess, can_fork
     from navmetrics_ros.pipeline.trajectory_files import TrajectoryFiles, find_inputs
     from navmetrics_ros.pipeline.workers import workers
     from navmetrics_ros.scoring.custom_metrics import load_metrics
@@ -105,7 +112,9 @@ def _evaluate(
         if any(map(is_trajectory_file, paths))
         else None
     )
-    jobs = jobs if files else min(jobs, len(paths))
+    second = SecondProcess() if jobs != 1 and can_fork() else None
+    cleanups += [second.close] if second else []
+    jobs = (jobs or 1) if files else min(jobs or 1, len(paths))
     ledger = Ledger(settings, rescore=rescore)
     outcomes: list[Outcome] = []
     with closing(ledger.folder):
@@ -120,6 +129,7 @@ def _evaluate(
                 ledger,
                 pattern=pattern,
                 pool=pool,
+                second=second,
                 files=files,
                 on_progress=lambda fraction: show(len(outcomes) + fraction),
             ):
@@ -199,6 +209,14 @@ def _progress_bar(total: int) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("Scoring", total=total)
-        yield lambda done: progress.update(task, completed=done)
+    # It has no thread of its own, since this process may fork.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as progress:
+        task, drawn_s = progress.add_task("Scoring", total=total), 0.0
+
+        def show(done: float) -> None:
+            nonlocal drawn_s
+            if time.monotonic() > drawn_s + _REDRAW_S:
+                progress.update(task, completed=done, refresh=True)
+                drawn_s = time.monotonic()
+
+        yield show

@@ -11,7 +11,7 @@ from navmetrics_ros.node.session import Session
 from navmetrics_ros.node.worker import Worker
 from navmetrics_ros.scoring.tracking.series import SECOND
 from navmetrics_ros.sources.bags.observing import RecordedRun, Step
-from navmetrics_ros.sources.bags.recording import BATCH_BYTES
+from navmetrics_ros.sources.bags.storage import BATCH_BYTES
 
 _PACED_BATCH_BYTES = 20_000
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import make_settings, read_settings_file
+from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.pipeline.ledger import Ledger
 from navmetrics_ros.pipeline.loop import ScoringLoop
 from navmetrics_ros.scoring.custom import Metric
@@ -20,6 +22,7 @@ from navmetrics_ros.scoring.custom_metrics import guarded, load_metrics
 from navmetrics_ros.scoring.fallback import score_or_keep
 from navmetrics_ros.scoring.in_scene import load_named_place
 from navmetrics_ros.scoring.measuring.trip import Trip
+from navmetrics_ros.scoring.observations import PlannerAnswer
 from navmetrics_ros.scoring.reference import AnswerBook
 from navmetrics_ros.scoring.scorer import Scored
 from navmetrics_ros.scoring.tracking.series import NEVER
@@ -29,6 +32,18 @@ from navmetrics_ros.sources.bags.robots import robot_finder
 
 _EPISODES_AT_ONCE = 32
 """Each write to a results folder costs about as much as scoring one more episode."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What one more stretch of a recording has given."""
+
+    trips: list[Trip]
+    answers: list[PlannerAnswer]
+    answer_wait: int
+    """How long after a trip its answer may come."""
+    until: int
+    progress: float
 
 
 def evaluate(
@@ -61,14 +76,19 @@ def score_recording(
     *,
     metrics: Mapping[str, Metric] | None = None,
     on_progress: Callable[[float], None] = lambda fraction: None,
+    run: Callable[[Iterator[Measured]], Iterator[Measured]] = iter,
 ) -> Iterator[list[Scored]]:
-    """The episodes of a recording, a few at a time, so that memory stays flat."""
+    """The episodes of a recording, a few at a time, so that memory stays flat.
+
+    `run` may have the reading and measuring done elsewhere.
+    """
     grid, metrics = (
         load_named_place(settings),
         guarded({**load_metrics(settings.metrics), **(metrics or {})}),
     )
     answers, waiting = AnswerBook(settings), deque[Trip]()
     scored: list[Scored] = []
+    wait = 0
 
     def due(until: int) -> Iterator[list[Scored]]:
         while waiting and waiting[0].end_arrival + wait <= until:
@@ -80,18 +100,33 @@ def score_recording(
             yield scored.copy()
             scored.clear()
 
+    try:
+        for measured in run(_measure(path, settings, grid)):
+            answers.notice(measured.answers)
+            waiting += measured.trips
+            wait = measured.answer_wait
+            yield from due(measured.until)
+            on_progress(measured.progress)
+    except Exception:
+        # Episodes that have ended need wait no longer for the planner's answer.
+        yield from due(NEVER)
+        raise
+    yield from due(NEVER)
+
+
+def _measure(path: Path, settings: Settings, grid: Grid | None) -> Iterator[Measured]:
+    answers, trips = AnswerBook(settings), list[Trip]()
+
+    def so_far(until: int, progress: float) -> Measured:
+        ended, trips[:] = trips.copy(), []
+        wait = ANSWER_WAIT if "reference" in run.roles else 0
+        return Measured(ended, answers.take_all(), wait, until, progress)
+
     with open_recording(path) as recording:
         run = RecordedRun(recording, settings)
-        loop = ScoringLoop(run.settings, grid, answers, waiting.append)
-        wait = ANSWER_WAIT if "reference" in run.roles else 0
-        try:
-            for step in loop.play(run, run.steps()):
-                yield from due(step.until)
-                on_progress(step.progress)
-        except Exception:
-            # Episodes that have ended need wait no longer for the planner's answer.
-            yield from due(NEVER)
-            raise
-        yield from due(NEVER)
+        loop = ScoringLoop(run.settings, grid, answers, trips.append)
+        for step in loop.play(run, run.steps()):
+            yield so_far(step.until, step.progress)
+        yield so_far(NEVER, 1.0)
         if not loop.episodes:
             raise NavmetricsError(run.why_nothing(uses_status=loop.evaluator.uses_status))

@@ -16,12 +16,15 @@ from navmetrics_ros.pipeline.evaluate import score_recording
 from navmetrics_ros.pipeline.ledger import Entry, Ledger
 from navmetrics_ros.pipeline.path_labels import PathPattern
 from navmetrics_ros.pipeline.processes import WorkerDiedError
+from navmetrics_ros.pipeline.second_process import SecondProcess
 from navmetrics_ros.pipeline.trajectory_files import TrajectoryFiles
 from navmetrics_ros.pipeline.workers import Batches, Workers, internal_error
 from navmetrics_ros.scoring.in_scene import prepared_as, scene_of
+from navmetrics_ros.sources.bags.finding import bag_path, files_of
 from navmetrics_ros.sources.trajectories.files import is_trajectory_file
 
 _LOG = logging.getLogger(__name__)
+_WORTH_A_PROCESS_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,14 @@ def score_fleet(
     *,
     pattern: PathPattern | None = None,
     pool: Workers | None = None,
+    second: SecondProcess | None = None,
     files: TrajectoryFiles | None = None,
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> Iterator[Outcome]:
-    """Score each recording that the folder lacks. A bad one is reported and the rest go on."""
+    """Score each recording that the folder lacks. A bad one is reported and the rest go on.
+
+    Without a `pool`, a large one is read and measured in the `second` process.
+    """
     pending: deque[Callable[[], Outcome]] = deque()
     for path in paths:
         try:
@@ -59,7 +66,7 @@ def score_fleet(
                 entry, own, start = files.open(path, own, ledger)
             else:
                 entry, own = ledger.entry(path, own)
-                start = partial(_start_bag, path, own, on_progress)
+                start = partial(_start_bag, path, own, on_progress, second)
             batches = start(None if ledger.done_as(entry) else pool)
             pending.append(partial(_store, path, entry, own, ledger, batches))
         except (NavmetricsError, OSError) as error:
@@ -71,10 +78,16 @@ def score_fleet(
 
 
 def _start_bag(
-    path: Path, settings: Settings, on_progress: Callable[[float], None], pool: Workers | None
+    path: Path,
+    settings: Settings,
+    on_progress: Callable[[float], None],
+    second: SecondProcess | None,
+    pool: Workers | None,
 ) -> Batches:
     if pool is None:
-        return score_recording(path, settings, on_progress=on_progress)
+        size_bytes = sum(file.stat().st_size for file in files_of(bag_path(path)).files)
+        run = second.run if second and size_bytes > _WORTH_A_PROCESS_BYTES else iter
+        return score_recording(path, settings, on_progress=on_progress, run=run)
     scene = scene_of(settings, settings.radius_or_assumed_m) if settings.scene else None
     return pool.start(_score_bag, path.absolute(), _absolute(settings), scene)
 

@@ -26,6 +26,12 @@ _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve;
 class WorkerDiedError(Exception):
     """The process that had this job is gone. Other jobs are not affected."""
 
+    @classmethod
+    def with_code(cls, code: int) -> WorkerDiedError:
+        """From an exit code, which is negative for a signal."""
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+        return cls(f"its worker {how}")
+
 
 @dataclass(eq=False)
 class Job:
@@ -91,9 +97,7 @@ class ProcessPool:
             try:
                 job.value = pipe.recv()
             except (EOFError, OSError):
-                code = self._stop(pipe)
-                how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-                job.value = WorkerDiedError(f"its worker {how}")
+                job.value = WorkerDiedError.with_code(self._stop(pipe))
             job.done = True
         while self._queue and len(self._busy) < self._size:
             idle = next((each for each in self._processes if each not in self._busy), None)

@@ -132,6 +132,11 @@ class AnswerBook:
         if self._settings.shortest_path != "geodesic":
             self._answers.extend(each for each in observations if isinstance(each, PlannerAnswer))
 
+    def take_all(self) -> list[PlannerAnswer]:
+        """The answers, which are then forgotten."""
+        answers, self._answers = list(self._answers), deque()
+        return answers
+
     def find(self, trip: Trip, *, until: int = NEVER) -> PlannerAnswer | None:
         """Of the answers that came by `until`, the one with the nearest stops, if within 5 cm."""
         if trip.grid is None or trip.stops is None or trip.keepout:

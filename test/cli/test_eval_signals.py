@@ -1,4 +1,4 @@
-"""`navmetrics eval --jobs 2` when it, or a worker, is stopped.
+"""`navmetrics eval` when it, or a worker, is stopped.
 
 NAVMETRICS_INTERRUPTS=100 makes the long run of the Ctrl-C test.
 """
@@ -35,7 +35,7 @@ def start(tmp_path):
 
     def start(*flags):
         return subprocess.Popen(
-            [sys.executable, "-m", "navmetrics_ros", "eval", "bags", "--out=out", "-j2", *flags],
+            [sys.executable, "-m", "navmetrics_ros", "eval", "bags", "--out=out", *flags],
             cwd=tmp_path,
             env={**os.environ, "PYTHONPATH": path, "TMPDIR": str(tmp_path / "temp")},
             stdout=subprocess.PIPE,
@@ -66,14 +66,25 @@ def wait_for(condition):
         time.sleep(0.005)
 
 
-def test_ctrl_c_at_any_moment_is_clean_and_resuming_gives_the_same(start, tmp_path):
+def add_a_large_bag(folder):
+    """Large enough to be read in a second process."""
+    run = Scenario(grid=False, hz=10)
+    for number in range(20, 50):
+        run.say("/camera", ("sensor_msgs/msg/Image", bytes(2**20)))
+        run.navigate(number, number % 2, 1)
+    run.write(folder / "bags/run_0")
+
+
+@pytest.mark.parametrize("flags", [["-j2"], []])
+def test_ctrl_c_at_any_moment_is_clean_and_resuming_gives_the_same(start, tmp_path, flags):
+    add_a_large_bag(tmp_path)
     out, began = tmp_path / "out", time.monotonic()
-    start().communicate(timeout=PATIENCE_S)
+    start(*flags).communicate(timeout=PATIENCE_S)
     lasts_s, whole, chance = time.monotonic() - began, load_results(out), random.Random(0)
     table, left = (out / "episodes.csv").read_bytes(), int(os.getenv("NAVMETRICS_INTERRUPTS", "3"))
     while left:
         shutil.rmtree(out)
-        process = start()
+        process = start(*flags)
         # Until Python has started and runs the command, a traceback is not ours to prevent.
         wait_for(lambda: out.exists() or any((tmp_path / "temp").iterdir()))
         time.sleep(chance.uniform(0, lasts_s))
@@ -85,13 +96,15 @@ def test_ctrl_c_at_any_moment_is_clean_and_resuming_gives_the_same(start, tmp_pa
         wait_for(lambda: not processes_in(tmp_path))
         assert not list((tmp_path / "temp").iterdir())
         left -= process.returncode != 0
-        assert navmetrics("eval", tmp_path / "bags", "--out", out).exit_code == 0
+        assert navmetrics("eval", tmp_path / "bags", "--out", out, "-j1").exit_code == 0
         assert load_results(out) == whole
         assert [each.read_bytes() for each in out.glob("*.csv")] == [table]
 
 
-def test_workers_end_with_their_parent(start, tmp_path):
-    process = start("--metrics=support.bad_metrics:sleeps")
+@pytest.mark.parametrize("flags", [["-j2"], []])
+def test_workers_end_with_their_parent(start, tmp_path, flags):
+    add_a_large_bag(tmp_path)
+    process = start(*flags, "--metrics=support.bad_metrics:sleeps")
     wait_for((tmp_path / "sleeping").exists)
     process.kill()
     assert "Traceback" not in process.communicate(timeout=PATIENCE_S)[0]
@@ -99,7 +112,7 @@ def test_workers_end_with_their_parent(start, tmp_path):
 
 
 def test_a_killed_worker_costs_only_its_bag(start, tmp_path):
-    process = start("--metrics=support.bad_metrics:dies_in_run_3")
+    process = start("-j2", "--metrics=support.bad_metrics:dies_in_run_3")
     output = process.communicate(timeout=PATIENCE_S)[0]
     assert "run_3 could not be scored: its worker was killed by signal 9" in output
     assert process.returncode == 2

@@ -22,7 +22,8 @@ from navmetrics_ros.sources.bags.choosing import (
     other_robots,
     possible_goal_topics,
 )
-from navmetrics_ros.sources.bags.recording import BATCH_BYTES, Recording
+from navmetrics_ros.sources.bags.recording import Recording
+from navmetrics_ros.sources.bags.storage import BATCH_BYTES
 from navmetrics_ros.sources.bags.types import Deserializer
 
 ANSWER_WAIT = 60 * SECOND
