@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 import logging
-import os
 import signal
 import sys
 import threading
 from typing import Any
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.node.process import run_in_background
 
 
 class _RosLog(logging.Handler):
@@ -36,7 +36,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # Set from another thread, since the one that is interrupted may hold the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run_in_background()
     try:
         _run(stop)
     except NavmetricsError as error:
