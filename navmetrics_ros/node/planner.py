@@ -25,6 +25,7 @@ from navmetrics_ros.ros.names import PLANNER_FRAME, PLANNER_NAMESPACE
 from navmetrics_ros.ros.qos import latched
 from navmetrics_ros.scoring.observations import PlannerAnswer
 
+_ACTION = "compute_path_to_pose"
 _SUCCEEDED = 4
 _MAP_UPDATE_S = 0.6
 """Longer than the period of the planner's costmap in config/reference_planner.yaml."""
@@ -49,7 +50,6 @@ class ReferencePlanner:
         """Raises ImportError without nav2_msgs. Once `hurry` is set, waits are cut short."""
         from nav2_msgs.action import ComputePathToPose
         from nav_msgs.msg import OccupancyGrid
-        from rclpy.action.client import ActionClient
 
         self._settings, self._hurry, self._action = settings, hurry, ComputePathToPose
         self._node = Node(
@@ -59,29 +59,30 @@ class ReferencePlanner:
             use_global_arguments=False,
             enable_rosout=False,
             start_parameter_services=False,
+            parameter_overrides=[Parameter("start_type_description_service", value=False)],
         )
         self._executor = SingleThreadedExecutor(context=host.context)
         self._executor.add_node(self._node)
-        self._client = ActionClient(self._node, ComputePathToPose, "compute_path_to_pose")
         self._maps = self._node.create_publisher(OccupancyGrid, "map", latched(1))
-        self._costmap = self._node.create_client(
-            SetParameters, "global_costmap/global_costmap/set_parameters"
-        )
-        self._node.create_subscription(
-            PolygonStamped,
-            "global_costmap/published_footprint",
-            self._on_footprint,
-            QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT),
-        )
         self._footprint_m: float | None = None
         self._map_id, self._map_sent_s = "", 0.0
         self._updated_s = 0.0
         """One update after its first verdict on the current map, the costmap shows that map."""
+        self._client: Any = self._connect() if settings.shortest_path == "nav2" else None
+
+    @property
+    def may_be_running(self) -> bool:
+        """From any thread: whether a planner is expected, or shows in the graph."""
+        status = f"{self._node.get_namespace()}/{_ACTION}/_action/status"
+        return self._client is not None or bool(self._node.count_publishers(status))
 
     @property
     def is_running(self) -> bool:
         """Whether a planner offers the action."""
-        return bool(self._client.server_is_ready())
+        if self._client is None and self.may_be_running:
+            self._client = self._connect()
+            self._client.wait_for_server(_HURRIED_TIMEOUT_S)
+        return self._client is not None and bool(self._client.server_is_ready())
 
     def offer_map(self, grid: Grid) -> None:
         """The planner hears of maps only from here, so it plans on the episode's own."""
@@ -132,8 +133,24 @@ class ReferencePlanner:
     def close(self) -> None:
         """Leave the graph."""
         self._executor.shutdown()
-        self._client.destroy()
+        if self._client is not None:
+            self._client.destroy()
         self._node.destroy_node()
+
+    def _connect(self) -> Any:
+        """Not without need: Fast DDS offers each of the robot's messages to every client."""
+        from rclpy.action.client import ActionClient
+
+        self._costmap = self._node.create_client(
+            SetParameters, "global_costmap/global_costmap/set_parameters"
+        )
+        self._node.create_subscription(
+            PolygonStamped,
+            "global_costmap/published_footprint",
+            self._on_footprint,
+            QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT),
+        )
+        return ActionClient(self._node, self._action, _ACTION)
 
     def _use_radius(self, outer_m: float) -> None:
         """Wait until the costmap has been updated for that radius, as its footprint shows.

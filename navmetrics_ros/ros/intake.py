@@ -113,18 +113,23 @@ class Intake:
         node = self._node
         if not self._is_located:
             self._locate()
-        heard = {source.role for source in self.published}
-        if self._parameters and "status" in heard:
-            has_footprint = "footprint" in heard
-            self._parameters.poll(self.settings.namespace, self.until, has_footprint=has_footprint)
         topics = node.get_topic_names_and_types()
         watched = [
             name for name, types in topics if name in self._queues or needs_publisher(name, types)
         ]
         graph_state = topics, [node.count_publishers(name) for name in watched]
-        if graph_state == self._graph_state:
-            return
-        self._graph_state = graph_state
+        if has_changed := graph_state != self._graph_state:
+            self._graph_state = graph_state
+            self._survey()
+        heard = {source.role for source in self.published}
+        if self._parameters and "status" in heard:
+            if has_changed:
+                self._parameters.look_again(self.until)
+            has_footprint = "footprint" in heard
+            self._parameters.poll(self.settings.namespace, self.until, has_footprint=has_footprint)
+
+    def _survey(self) -> None:
+        node = self._node
         found = survey(node, self.settings, subscribed=self._queues, locate=False)
         self.topics = found.topics
         self.published = list(found.published)

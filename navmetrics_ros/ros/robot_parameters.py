@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -108,20 +108,39 @@ class RobotParameters:
         self._publisher = node.create_publisher(String, topic, latched(1))
         self._servers: dict[str, _Server] = {}
         self._told = Robot(0)
+        self._values: dict[str, dict[str, Any]] = {}
+        self._changed = self._look_at = 0
+
+    def look_again(self, now: int) -> None:
+        """The graph has changed. Missing servers are looked for now, and then ever more seldom."""
+        self._changed = self._look_at = now
 
     def poll(self, namespace: str, now: int, *, has_footprint: bool) -> None:
         """Call it now and then while Nav2 runs. The node must be spinning on another thread."""
         names = [_CONTROLLER, _SMOOTHER] if self._settings.max_speed is None else []
         if self._settings.robot_radius is None and not has_footprint:
             names.append(_COSTMAP)
-        for name in set(names) - set(self._servers):
-            self._servers[name] = _Server(self._node, resolve(name, namespace), _WANTED[name])
-        awaited = [self._servers[name].poll(now) for name in names]
-        values = {name: self._servers[name].values if name in names else {} for name in _WANTED}
+        if now >= self._look_at and (missing := set(names) - set(self._servers)):
+            self._look_at = now + min(now - self._changed, _REFRESH)
+            self._connect(missing, namespace)
+        servers = {name: self._servers[name] for name in names if name in self._servers}
+        awaited = [server.poll(now) for server in servers.values()]
+        values = {name: servers[name].values if name in servers else {} for name in _WANTED}
+        if any(awaited) or values == self._values:
+            return
+        self._values = values
         speed = top_speed(values[_CONTROLLER], values[_SMOOTHER])
         robot = Robot(0, footprint_radius(values[_COSTMAP]), speed)
-        if robot != self._told and not any(awaited):
+        if robot != self._told:
             if speed and speed != self._told.max_speed:
                 _LOG.info("The top speed is %g m/s, by Nav2's parameters.", speed)
             self._told = robot
             self._publisher.publish(String(data=robot_to_json(robot)))
+
+    def _connect(self, names: Iterable[str], namespace: str) -> None:
+        """Only to those that exist: Fast DDS offers each message to every client that we have."""
+        services = dict(self._node.get_service_names_and_types())
+        for name in names:
+            full_name = resolve(name, namespace)
+            if self._node.resolve_service_name(f"{full_name}/list_parameters") in services:
+                self._servers[name] = _Server(self._node, full_name, _WANTED[name])

@@ -154,6 +154,17 @@ def test_speed_and_radius_come_from_nav2s_parameters(ros):
     assert "/navmetrics/robot" in intake.counts()
 
 
+def test_a_controller_has_no_client_until_it_comes(ros):
+    start_navigator(ros)
+    node = ros.create_node("listener")
+    intake = Intake(node, Settings())
+    follow(intake, lambda _: "status" in {each.role for each in intake.published})
+    assert not list(node.clients)
+    ros.create_node("controller_server").declare_parameter("FollowPath.vx_max", 0.8)
+    found = follow(intake, lambda found: any(isinstance(each, Robot) for each in found))
+    assert [each.max_speed for each in found if isinstance(each, Robot)] == [0.8]
+
+
 def test_what_nav2_publishes_is_no_takeover(ros):
     ros.create_node("controller_server").create_publisher(Twist, "teleop/cmd_vel", 1)
     ros.create_node("pad").create_publisher(Twist, "joy_teleop/cmd_vel", 1)

@@ -142,6 +142,20 @@ def test_a_planner_that_answers_fails_rejects_stalls_and_vanishes(ros, spawn, tm
     assert robot.score()[0].shortest_path_m == approx(episodes[0].shortest_path_m)
 
 
+def test_a_planner_that_was_not_expected_has_no_client_until_it_comes(ros, spawn, tmp_path):
+    node = spawn.eval_node(out=tmp_path / "out")
+    published, robot = Published(ros), LiveRobot(ros, at=(-9, 0)).status({}).wait(1)
+    node.wait_for_log("Ready")
+    robot.navigate(1, -6, 0)
+    published.wait(1)
+    assert not ros.node.count_subscribers(f"{ACTION}/_action/status")
+
+    Planner(ros)
+    time.sleep(2)  # For the node to discover it.
+    robot.navigate(2, -3, 0)
+    assert [each["shortest_path_source"] for each in published.wait(2)] == ["geodesic", "nav2"]
+
+
 @pytest.mark.parametrize("patience_s", [0, 30])
 def test_a_planner_whose_costmap_lags_behind_the_map_is_asked_again(ros, patience_s):
     planner = Planner(ros)
