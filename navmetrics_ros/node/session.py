@@ -11,7 +11,7 @@ from navmetrics_ros.node.outputs import Outputs
 from navmetrics_ros.node.worker import Worker
 from navmetrics_ros.pipeline.loop import ScoringLoop
 from navmetrics_ros.scoring.measuring.trip import Trip
-from navmetrics_ros.scoring.observations import Command, Observation
+from navmetrics_ros.scoring.observations import Command, MapUpdate, Observation, Robot
 
 _MOST_PEEKS = 3
 """A goal that only a plan gives is known a little after the start."""
@@ -37,19 +37,25 @@ class Session(ScoringLoop):
         self._has_map = False
         self._running_since: int | None = None
         self._peeks_left = 0
+        self._is_prepared = False
+        """Whether the worker has seen an episode since the map or the robot last changed."""
 
     def feed(self, observations: list[Observation], until: int) -> None:
         """As `Evaluator.feed`."""
         super().feed(observations, until)
+        if any(isinstance(each, MapUpdate | Robot) for each in observations):
+            self._is_prepared = False
         since = self.evaluator.running_since
         if since != self._running_since:
-            self._running_since, self._peeks_left = since, _MOST_PEEKS
+            is_of_use = not self._is_prepared or self._worker.may_ask_planner
+            self._running_since, self._peeks_left = since, _MOST_PEEKS if is_of_use else 0
         if since is None:
             return
         if (self._peeks_left or self._outputs.is_followed) and (trip := self.evaluator.peek()):
             if self._peeks_left:
                 self._peeks_left = 0 if trip.unchecked_stops is not None else self._peeks_left - 1
                 self._worker.anticipate(trip)
+                self._is_prepared = trip.grid is not None
             self._outputs.progress(trip.episode)
             if self._outputs.is_watched:
                 self._worker.draw(trip)

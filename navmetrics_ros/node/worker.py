@@ -56,6 +56,11 @@ class Worker:
         self._waited_for: str | None = None
         self._drawing = threading.Semaphore(1)
 
+    @property
+    def may_ask_planner(self) -> bool:
+        """Whether there may be a reference planner to ask."""
+        return self._planner is not None and self._planner.may_be_running
+
     def prepare(self, grid: Grid, *, planner_patience_s: float = 0.0) -> None:
         """Get ready for a map before any episode needs it."""
         self._submit(lambda: self._prepare(grid, planner_patience_s))
@@ -130,7 +135,8 @@ class Worker:
         if trip.grid is not None:
             self._offer(trip.grid)
             geodesic_for(trip.grid, trip.episode.robot_radius, trip.keepout).prepare()
-        self._answer(trip)
+        if self.may_ask_planner:
+            self._answer(trip)
 
     def _answer(self, trip: Trip) -> PlannerAnswer | None:
         known = self.answers.find(trip)
