@@ -7,12 +7,17 @@ to keep. It has the same signature and result from Humble to Rolling.
 from __future__ import annotations
 
 import time
+from functools import partial
+from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.utilities import get_rmw_implementation_identifier
+
+_DATA, _INFO, _SENT = itemgetter(0), itemgetter(1), itemgetter("source_timestamp")
 
 
 class _NeverExecuted(CallbackGroup):
@@ -40,15 +45,17 @@ class RawSubscription:
     """A queue that fills until it is drained."""
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
-        self.qos = qos
+        self.qos, self.depth = qos, qos.depth
         self._created_ns = time.time_ns()
-        self._node, self._type = node, message_type
+        self._node = node
         self._subscription = node.create_subscription(
             message_type, topic, lambda _: None, qos, callback_group=_NeverExecuted(), raw=True
         )
+        self._handle = self._subscription.handle
+        self._take = partial(self._handle.take_message, message_type, True)
         # Cyclone DDS does not say when a message was received, only when it was sent.
         by_sender = "cyclone" in get_rmw_implementation_identifier()
-        self._time_key = "source_timestamp" if by_sender else "received_timestamp"
+        self._received = _SENT if by_sender else itemgetter("received_timestamp")
         self.last_sent_ns = 0
         """When the newest message that was taken had been sent."""
 
@@ -57,13 +64,8 @@ class RawSubscription:
 
         With `without_past`, of what a latching publisher sent before we came, only the last.
         """
-        handle, message_type, taken = self._subscription.handle, self._type, []
-        with handle:
-            take = handle.take_message
-            for _ in range(self.qos.depth):
-                if (found := take(message_type, True)) is None:
-                    break
-                taken.append(found)
+        with self._handle:
+            taken = list(islice(iter(self._take, None), self.depth))
         if not taken:
             return Drained([], [], [])
         if without_past and not self.last_sent_ns:
@@ -72,12 +74,8 @@ class RawSubscription:
         self.last_sent_ns = taken[-1][1]["source_timestamp"]
         if sent_after_ns:
             taken = [each for each in taken if each[1]["source_timestamp"] > sent_after_ns]
-        key = self._time_key
-        return Drained(
-            [data for data, _ in taken],
-            [info["source_timestamp"] for _, info in taken],
-            [info[key] for _, info in taken],
-        )
+        messages, infos = list(map(_DATA, taken)), list(map(_INFO, taken))
+        return Drained(messages, list(map(_SENT, infos)), list(map(self._received, infos)))
 
     def close(self) -> None:
         """Unsubscribe."""

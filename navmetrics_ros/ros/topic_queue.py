@@ -82,9 +82,7 @@ class TopicQueue:
         self._newest, self.count = arrivals[-1], self.count + len(messages)
         if self.is_map:
             return 0.0
-        easy = min(
-            _EASY_MESSAGES, self._current.qos.depth / 4, _EASY_BYTES / (len(messages[-1]) + 1)
-        )
+        easy = min(_EASY_MESSAGES, self._current.depth / 4, _EASY_BYTES / (len(messages[-1]) + 1))
         return len(messages) / max(easy, 1)
 
     def take(self, events: Sequence[Timing] = ()) -> RawMessages | None:
