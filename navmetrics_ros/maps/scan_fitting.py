@@ -67,12 +67,11 @@ def search(walls: Walls, beams: Beams, around: Floats, lattice: Lattice) -> Floa
     steps = math.ceil(turn_rad * _TYPICAL_RANGE_M / step_m)
     yaws = around[2] + np.linspace(-turn_rad, turn_rad, 2 * steps + 1)
     cells = np.round(np.exp(1j * yaws)[:, None] * ends / step_m) + complex(sight, sight)
-    fits = np.array(
-        [
-            windows[rows, columns].sum(axis=0, dtype=np.uint16)
-            for rows, columns in zip(cells.imag.astype(int), cells.real.astype(int), strict=True)
-        ]
-    )
+    fits = np.zeros((len(yaws), *windows.shape[2:]), np.uint16)
+    # Bytes add several times as fast, so the beams are taken as many at a time as a byte holds.
+    for first in range(0, len(ends), 255 // _LEVELS):
+        some = cells.T[first : first + 255 // _LEVELS]
+        fits += windows[some.imag.astype(int), some.real.astype(int)].sum(axis=0, dtype=np.uint8)
     # One heading for each place in each sector, so that a room's mirror image is kept as well.
     found = []
     for sector in np.array_split(np.arange(len(yaws)), math.ceil(turn_rad / 0.6)):
