@@ -8,10 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from navmetrics_ros.analysis.agreement import ENOUGH_METHODS, MIN_METHODS
+from navmetrics_ros.analysis.selection import label_pairs
 from navmetrics_ros.analysis.sides import Pair, Side
-from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import MAIN, SR, Measure
 from navmetrics_ros.core.wording import count_of, listed
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.estimate_text import value_text
 from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.intervals import FEW_ROUTES
@@ -21,14 +22,14 @@ from navmetrics_ros.summary.routes import ROUTE_LABEL, labels_with_two_goals
 _PER_TRIAL = {ROUTE_LABEL, "trial", "attempt"}
 
 
-def about_exclusions(episodes: Sequence[Episode], name: str) -> Iterator[str]:
+def about_exclusions(episodes: Episodes, name: str) -> Iterator[str]:
     """How many episodes a person left out, and why."""
-    if reasons := Counter(episode.excluded for episode in episodes if episode.excluded):
+    if reasons := episodes.where(episodes.mask("excluded")).tally("excluded"):
         yield f"{name}: {count_of(sum(reasons.values()), 'episode')} excluded ({listed(reasons)})."
 
 
 def about_run(
-    name: str, episodes: Sequence[Episode], figures: Mapping[str, Estimate], remarks: Remarks
+    name: str, episodes: Episodes, figures: Mapping[str, Estimate], remarks: Remarks
 ) -> Iterator[str]:
     """The exclusions, and the notes that `navmetrics summary` gives."""
     yield from about_exclusions(episodes, name)
@@ -37,7 +38,7 @@ def about_run(
         yield f"{name}: {sentence}"
 
 
-def about_side(side: Side, episodes: Sequence[Episode]) -> Iterator[str]:
+def about_side(side: Side, episodes: Episodes) -> Iterator[str]:
     """`about_run` for a side that was made of these episodes."""
     known = {measure: int(side.known(measure).sum()) for measure in MAIN}
     figures = {m.key: Estimate(n=n, unknown=side.applicable(m) - n) for m, n in known.items()}
@@ -48,10 +49,10 @@ def about_tasks(sides: Sequence[Side], *, collisions_alike: bool) -> Iterator[st
     """Signs that the sides did not do the same task."""
     if not collisions_alike:
         yield "Collisions are not compared: some are laser estimates, and others were sensed."
-    maps = {frozenset(e.map_id for e in side.episodes if e.map_id) for side in sides}
+    maps = {frozenset(filter(None, side.episodes.tally("map_id"))) for side in sides}
     if len(maps - {frozenset()}) > 1:
         yield "The sides were scored on different maps. Check that they show the same place."
-    if doubtful := labels_with_two_goals([each for side in sides for each in side.episodes]):
+    if doubtful := labels_with_two_goals(Episodes.joined(side.episodes for side in sides)):
         yield (
             f"Goals over 1 m apart share a route label ({listed(doubtful)}). They are paired by "
             "label all the same: check that every run used the same suite."
@@ -122,7 +123,7 @@ def about_mixed_labels(sides: Sequence[Side]) -> Iterator[str]:
     """Labels of which one side holds several values."""
     mixed = set()
     for side in sides:
-        pairs = {pair for episode in side.episodes for pair in episode.labels.items()}
+        pairs = label_pairs(side.episodes)
         mixed |= {label for label, count in Counter(x for x, _ in pairs).items() if count > 1}
     for label in sorted(mixed - _PER_TRIAL):
         yield f"The figures mix several values of {label}. --where {label}=VALUE keeps one."
@@ -152,9 +153,7 @@ def about_methods(a: Side, b: Side, by: Sequence[str], methods: int) -> Iterator
 
 
 def _shared_varying_labels(a: Side, b: Side) -> list[str]:
-    pairs_a, pairs_b = (
-        {pair for episode in side.episodes for pair in episode.labels.items()} for side in (a, b)
-    )
+    pairs_a, pairs_b = label_pairs(a.episodes), label_pairs(b.episodes)
     shared = {label for label, _ in pairs_a & pairs_b} - _PER_TRIAL
     values = Counter(label for label, _ in pairs_a | pairs_b)
     return sorted(label for label in shared if values[label] > 1)

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from navmetrics_ros.core.arrays import Mask
 from navmetrics_ros.core.episode import TRUE_POSES, Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.metrics import rescore
 from navmetrics_ros.core.settings import SAME_RADIUS_M
 from navmetrics_ros.core.wording import count_of, listed
+from navmetrics_ros.summary.counting import has_ne
+from navmetrics_ros.summary.episodes import Episodes, rows_by
 
 _EXCLUDE = "or exclude those episodes with `navmetrics annotate`"
 
@@ -29,8 +36,14 @@ class CommonRules:
     notes: tuple[str, ...]
     """What that changes, for the reader."""
 
-    def apply(self, episode: Episode) -> Episode:
-        """The episode as these rules score it."""
+    def apply(self, episodes: Episodes) -> Episodes:
+        """The episodes as these rules score them."""
+        if not (self.estimated_pose or self.odometry_travel or self.geodesic):
+            return episodes
+        chosen = episodes.mask(self._changes)
+        return episodes.rescored(chosen, lambda each: rescore(each, **self._changes(each)))
+
+    def _changes(self, episode: Episode) -> dict[str, Any]:
         changes: dict[str, Any] = {}
         geodesic_m = episode.geodesic_m
         if episode.pose_source in TRUE_POSES:
@@ -42,54 +55,58 @@ class CommonRules:
                 geodesic_m = episode.geodesic_estimated_m
         if self.geodesic and episode.shortest_path_m != geodesic_m:
             changes.update(shortest_path_m=geodesic_m, shortest_path_source="geodesic")
-        return rescore(episode, **changes) if changes else episode
+        return changes
 
 
-def has_truth(episodes: Sequence[Episode]) -> bool:
+def has_truth(episodes: Episodes) -> bool:
     """Whether any NE is better known than by the robot's belief."""
-    return any(each.pose_source in TRUE_POSES and each.ne_m is not None for each in episodes)
+    return bool(episodes.mask(_has_true_ne).any())
 
 
-def find_common_rules(sides: Sequence[Sequence[Episode]], names: Sequence[str]) -> CommonRules:
+def _has_true_ne(episode: Episode) -> bool:
+    return episode.pose_source in TRUE_POSES and episode.ne_m is not None
+
+
+def _known(episodes: Episodes, field: str) -> Mask:
+    return ~np.isnan(episodes.numbers(field))
+
+
+def find_common_rules(sides: Sequence[Episodes], names: Sequence[str]) -> CommonRules:
     """The rules that suit these sides. A truth gives way only if a whole side has none.
 
     Raises NavmetricsError for a difference that the stored results cannot undo.
     """
-    episodes = [episode for side in sides for episode in side]
+    episodes = Episodes.joined(sides)
     _require_same_rules(episodes)
     notes = _timeout_notes(episodes)
 
     # A side in which NE is never known has no belief to be compared.
     placed = {
-        name: side
-        for name, side in zip(names, sides, strict=True)
-        if any(episode.ne_m is not None for episode in side)
+        name: side for name, side in zip(names, sides, strict=True) if side.mask(has_ne).any()
     }
     believing = [name for name, side in placed.items() if not has_truth(side)]
     estimated_pose = 0 < len(believing) < len(placed)
-    tracked = {any(e.pose_source == "ground_truth" for e in side) for side in placed.values()}
+    tracked = {"ground_truth" in side.tally("pose_source") for side in placed.values()}
     odometry_travel = len(tracked) > 1
     _refuse_dead_reckoning(episodes, estimated_pose=estimated_pose)
     if estimated_pose:
         notes.append(_estimated_pose_note(episodes, believing[0]))
     if odometry_travel:
         notes.append(_odometry_note(episodes))
-    if {"tf", "amcl_pose"} <= {episode.pose_source for episode in episodes}:
+    if {"tf", "amcl_pose"} <= set(episodes.tally("pose_source")):
         notes.append("Some poses come from amcl_pose, which lags TF by up to 0.25 m.")
 
-    sources = {e.shortest_path_source for e in episodes if e.shortest_path_m is not None}
+    sources = set(episodes.values("shortest_path_source")[_known(episodes, "shortest_path_m")])
     geodesic = len(sources) > 1 or odometry_travel
     if geodesic and sources - {"geodesic"}:
         notes.append("l is the geodesic in every episode, since it was not found alike in all.")
     return CommonRules(estimated_pose, odometry_travel, geodesic, tuple(notes))
 
 
-def about_unlike(episodes: Sequence[Episode], found_in: Sequence[object]) -> list[str]:
+def about_unlike(episodes: Episodes, found_in: NDArray[Any]) -> list[str]:
     """A warning when folders whose episodes are taken as they were scored were not scored alike."""
-    folders: dict[object, list[Episode]] = {}
-    for folder, episode in zip(found_in, episodes, strict=True):
-        if not episode.excluded:
-            folders.setdefault(folder, []).append(episode)
+    kept = np.flatnonzero(~episodes.mask("excluded"))
+    folders = {name: episodes.take(kept[rows]) for name, rows in rows_by(found_in[kept]).items()}
     if len(folders) < 2:
         return []
     try:
@@ -105,9 +122,9 @@ def about_unlike(episodes: Sequence[Episode], found_in: Sequence[object]) -> lis
     ]
 
 
-def _require_same_rules(episodes: Sequence[Episode]) -> None:
-    presets = sorted({episode.preset for episode in episodes})
-    radii = sorted({episode.robot_radius for episode in episodes})
+def _require_same_rules(episodes: Episodes) -> None:
+    presets = sorted(episodes.tally("preset"))
+    radii = sorted(episodes.tally("robot_radius"))
     for setting, values, differ in (
         ("preset", presets, len(presets) > 1),
         ("robot_radius", radii, round(radii[-1] - radii[0], 9) > SAME_RADIUS_M),
@@ -120,14 +137,15 @@ def _require_same_rules(episodes: Sequence[Episode]) -> None:
             )
 
 
-def _timeout_notes(episodes: Sequence[Episode]) -> list[str]:
-    timeouts = sorted({episode.timeout for episode in episodes})
+def _timeout_notes(episodes: Episodes) -> list[str]:
+    timeouts = sorted(episodes.tally("timeout"))
     if len(timeouts) == 1:
         return []
     shortest = timeouts[0]
-    overran = sum(
-        e.timeout > shortest and (e.timed_out or (e.duration_s or 0.0) > shortest) for e in episodes
+    too_long = episodes.mask("timed_out") | (
+        np.nan_to_num(episodes.numbers("duration_s")) > shortest
     )
+    overran = int((too_long & (episodes.numbers("timeout") > shortest)).sum())
     if overran:
         raise NavmetricsError(
             f"The episodes were scored with different timeouts ({listed(timeouts)} s), and "
@@ -137,15 +155,13 @@ def _timeout_notes(episodes: Sequence[Episode]) -> list[str]:
     return [f"Timeouts differ ({listed(timeouts)} s), but no episode ran past the shortest."]
 
 
-def _refuse_dead_reckoning(episodes: Sequence[Episode], *, estimated_pose: bool) -> None:
+def _refuse_dead_reckoning(episodes: Episodes, *, estimated_pose: bool) -> None:
     """A tape measurement may stand beside dead reckoning, unless a localised belief replaces it."""
-    ids = [episode.episode_id for episode in episodes if episode.pose_source == "odom"]
-    others = {
-        each.pose_source
-        for each in episodes
-        if each.pose_source not in (None, "odom", "measured")
-        or (each.pose_source == "measured" and estimated_pose and _is_localised(each))
-    }
+    sources = episodes.values("pose_source")
+    ids = episodes.where(sources == "odom").map(attrgetter("episode_id"))
+    others = set(sources) - {None, "odom", "measured"}
+    if estimated_pose and episodes.where(sources == "measured").mask(_is_localised).any():
+        others.add("measured")
     if ids and others:
         raise NavmetricsError(
             f"NE comes from dead reckoning (pose_source odom) in {count_of(len(ids), 'episode')} "
@@ -159,9 +175,8 @@ def _is_localised(episode: Episode) -> bool:
     return Flag.no_map_frame.name not in episode.flags
 
 
-def _estimated_pose_note(episodes: Sequence[Episode], believing: str) -> str:
-    true = [e for e in episodes if e.pose_source in TRUE_POSES and e.ne_m is not None]
-    if all(episode.ne_estimated_m is None for episode in true):
+def _estimated_pose_note(episodes: Episodes, believing: str) -> str:
+    if not (episodes.mask(_has_true_ne) & _known(episodes, "ne_estimated_m")).any():
         raise NavmetricsError(
             f"NE in {believing} is only the robot's belief, and the true NEs beside it have no "
             "belief (ne_estimated_m) to compare with it. Record localisation beside the ground "
@@ -179,12 +194,8 @@ def _estimated_pose_note(episodes: Sequence[Episode], believing: str) -> str:
     )
 
 
-def _odometry_note(episodes: Sequence[Episode]) -> str:
+def _odometry_note(episodes: Episodes) -> str:
     note = "One side has no ground truth, so p is from odometry and l from the believed start"
-    kept = sum(
-        e.pose_source == "ground_truth"
-        and e.path_length_odom_m is None
-        and e.path_length_m is not None
-        for e in episodes
-    )
+    lacking = _known(episodes, "path_length_m") & ~_known(episodes, "path_length_odom_m")
+    kept = int((lacking & (episodes.values("pose_source") == "ground_truth")).sum())
     return note + (f", except in {count_of(kept, 'episode')} with no odometry." if kept else ".")

@@ -195,7 +195,7 @@ def _pairs(a: Side, b: Side) -> Ints:
 
     That goes by the wall clock if every trial has it, and else by the places in the records.
     """
-    starts = [[each.start_time or 0.0 for each in side.episodes] for side in (a, b)]
+    starts = [np.nan_to_num(side.episodes.numbers("start_time")).tolist() for side in (a, b)]
     if min(map(min, starts)) < WALL_TIME_S:
         starts = [list(range(len(side))) for side in (a, b)]
     rows: list[dict[tuple[int, int], int]] = [{}, {}]

@@ -15,7 +15,8 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.core.wording import count_of, printable
-from navmetrics_ros.summary.counting import common_radius, restated
+from navmetrics_ros.summary.counting import all_restated, common_radius
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.totals import Summary
 
 _RUN, _BASELINE = "this run", "the baseline"
@@ -78,8 +79,8 @@ def gate(
     checks: list[Check] = []
     notes: list[str] = []
     if limits:
-        radius, notes = common_radius(episodes, success_radius)
-        run = [restated(episode, radius) for episode in episodes]
+        radius, notes = common_radius(episodes := Episodes.of(episodes), success_radius)
+        run = all_restated(episodes, radius)
         counted(run, _RUN)
         summary = Summary(run)
         checks += check_limits(summary, limits, run)

@@ -21,7 +21,8 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import SR, TABLE, Measure, choose_measures, custom_measure
 from navmetrics_ros.core.wording import count_of, listed
-from navmetrics_ros.summary.counting import common_radius, restated
+from navmetrics_ros.summary.counting import all_restated, common_radius, custom_names
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.intervals import FEW_ROUTES, Z_95, Interval, Spread, mean_interval
 from navmetrics_ros.summary.routes import RouteFinder
@@ -92,8 +93,9 @@ def predict(
     Simulation only says which routes are hard, so the sides need not be scored alike, and the
     robot keeps every true pose that it has.
     """
+    sim, real = Episodes.of(sim), Episodes.of(real)
     radius, notes = common_radius(real, success_radius)
-    finder, runs = RouteFinder(), [[restated(e, radius) for e in run] for run in (sim, real)]
+    finder, runs = RouteFinder(), [all_restated(run, radius) for run in (sim, real)]
     simulated = Side.of("sim", counted(runs[0], "sim"), finder)
     driven = Side.of("real", counted(runs[1], "real"), finder)
     shared = driven.where(np.isin(driven.routes, simulated.routes))
@@ -105,7 +107,7 @@ def predict(
             "SIM_DIR` chooses, or give both sides the same route labels."
         )
     shown = choose_measures(measures, shared.episodes)
-    own = map(custom_measure, sorted({name for each in shared.episodes for name in each.custom}))
+    own = map(custom_measure, custom_names(shared.episodes))
     every = [*own, *TABLE]
     found = {m.key: _predicted(simulated, shared, m) for m in every}
     notes += _notes(simulated, driven, shared, finder.names)

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from navmetrics_ros.analysis.selection import group_name, has_key
+from navmetrics_ros.analysis.selection import group_names, has_key
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.summary.counting import counts
+from navmetrics_ros.summary.episodes import Episodes
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,19 @@ def choose_sides(
     return sides
 
 
-def are_other_groups(a: Sequence[Episode], b: Sequence[Episode], by: Sequence[str]) -> bool:
+def are_other_groups(a: Episodes, b: Episodes, by: Sequence[str]) -> bool:
     """Whether two folders hold different groups, so that the groups are what to compare."""
     if not (by and all(has_key(run, label) for run in (a, b) for label in by)):
         return False
-    return {group_name(each, by) for each in a}.isdisjoint(group_name(each, by) for each in b)
+    return set(group_names(a, by)).isdisjoint(group_names(b, by))
 
 
-def counted(episodes: Sequence[Episode], name: str) -> list[Episode]:
+def counted(episodes: Sequence[Episode], name: str) -> Episodes:
     """The restated episodes that go into the means. There must be some."""
-    if kept := list(filter(counts, episodes)):
+    episodes = Episodes.of(episodes)
+    if kept := episodes.where(episodes.mask(counts)):
         return kept
-    if not all(episode.excluded for episode in episodes):
+    if not episodes.mask("excluded").all():
         raise NavmetricsError(
             f"No episode of {name} counts: those that are not excluded began inside the success "
             "radius and drove nowhere. Score a run with goals farther away."

@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 
+import numpy as np
+
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.wording import listed, natural_order
+from navmetrics_ros.summary.episodes import Episodes, rows_by
 
 _FIELDS = frozenset(each.name for each in fields(Episode)) - {"labels", "custom"}
 
@@ -20,16 +23,41 @@ def value_of(episode: Episode, key: str) -> object:
     return getattr(episode, key) if key in _FIELDS else episode.custom.get(key)
 
 
-def has_key(episodes: Sequence[Episode], key: str) -> bool:
+def has_value(episode: Episode, key: str) -> bool:
+    """Whether `value_of` finds one."""
+    return value_of(episode, key) is not None
+
+
+def has_key(episodes: Episodes, key: str) -> bool:
     """Whether any episode has a value for it."""
-    return any(value_of(episode, key) is not None for episode in episodes)
+    return bool(episodes.mask(has_value, key).any())
 
 
-def require_labels(episodes: Sequence[Episode], labels: Sequence[str], name: str) -> None:
+def label_keys(episodes: Episodes) -> set[str]:
+    """The labels that any episode has."""
+    return {key for keys in episodes.tally(_label_keys) for key in keys}
+
+
+def label_pairs(episodes: Episodes) -> set[tuple[str, str]]:
+    """Each label with each of its values."""
+    keys = label_keys(episodes)
+    return {(key, x) for key in keys for x in episodes.tally(label_of, key) if x is not None}
+
+
+def label_of(episode: Episode, key: str) -> str | None:
+    """One label's value, if the episode has it."""
+    return episode.labels.get(key)
+
+
+def _label_keys(episode: Episode) -> tuple[str, ...]:
+    return tuple(episode.labels)
+
+
+def require_labels(episodes: Episodes, labels: Sequence[str], name: str) -> None:
     """Refuse a label that no episode has, unless it is a field of the record."""
     for label in labels:
         if label not in _FIELDS and not has_key(episodes, label):
-            present = sorted({key for episode in episodes for key in episode.labels})
+            present = sorted(label_keys(episodes))
             remedy = f"Use one of {listed(present, limit=8)}, or add" if present else "Add"
             raise NavmetricsError(
                 f"No episode of {name} has the label {label!r}. {remedy} it when scoring, with "
@@ -43,15 +71,16 @@ def group_name(episode: Episode, labels: Sequence[str]) -> str:
     return " / ".join([f"(no {label})" if x is None else _text(x) for label, x in values])
 
 
-def grouped(
-    episodes: Sequence[Episode], labels: Sequence[str], name: str
-) -> dict[str, list[Episode]]:
+def group_names(episodes: Episodes, labels: Sequence[str]) -> list[str]:
+    """`group_name` of each."""
+    return episodes.values(group_name, tuple(labels)).tolist() if labels else [""] * len(episodes)
+
+
+def grouped(episodes: Episodes, labels: Sequence[str], name: str) -> dict[str, Episodes]:
     """The episodes by `group_name`, in natural order."""
     require_labels(episodes, labels, name)
-    groups = defaultdict(list)
-    for episode in episodes:
-        groups[group_name(episode, labels)].append(episode)
-    return {group: groups[group] for group in sorted(groups, key=natural_order)}
+    rows = rows_by(group_names(episodes, labels))
+    return {group: episodes.take(rows[group]) for group in sorted(rows, key=natural_order)}
 
 
 def rows_where(episodes: Sequence[Episode], conditions: Sequence[str], name: str) -> list[int]:
@@ -66,21 +95,22 @@ def rows_where(episodes: Sequence[Episode], conditions: Sequence[str], name: str
             raise NavmetricsError(f"--where {condition} is not KEY=VALUE or KEY!=VALUE.")
         tests[key.rstrip("! "), not key.endswith("!")].append(value)
     keys = list(dict.fromkeys(key for key, _ in tests))
-    require_labels(episodes, keys, name)
-    rows = [
-        row
-        for row, episode in enumerate(episodes)
-        if all(
-            any(_matches(value_of(episode, key), value) for value in values) == wanted
-            for (key, wanted), values in tests.items()
-        )
+    require_labels(episodes := Episodes.of(episodes), keys, name)
+    met = [
+        episodes.mask(_has_any, key, tuple(values)) == wanted
+        for (key, wanted), values in tests.items()
     ]
+    rows: list[int] = np.flatnonzero(np.all(met, axis=0)).tolist()
     if not rows:
         found = (f"{key} is {listed(grouped(episodes, [key], name), limit=8)}" for key in keys)
         raise NavmetricsError(
             f"No episode of {name} has {listed(conditions)}. There, {'; '.join(found)}."
         )
     return rows
+
+
+def _has_any(episode: Episode, key: str, wanted: Sequence[str]) -> bool:
+    return any(_matches(value_of(episode, key), each) for each in wanted)
 
 
 def _matches(value: object, wanted: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +12,8 @@ from navmetrics_ros.analysis.samples import Sample
 from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.measures import Measure
-from navmetrics_ros.summary.estimator import Estimate, Estimator, is_known
+from navmetrics_ros.summary.episodes import Episodes, rows_by
+from navmetrics_ros.summary.estimator import Batch, Estimate, Estimator, measured
 from navmetrics_ros.summary.intervals import ALPHA
 from navmetrics_ros.summary.routes import RouteFinder
 
@@ -25,10 +25,10 @@ class Side:
     """The episodes that count on one side, each with the numbers of its route and its group."""
 
     name: str
-    episodes: Sequence[Episode]
+    episodes: Episodes
     routes: Ints
     groups: Ints
-    true: Sequence[Episode] | None = None
+    true: Episodes | None = None
     """Where `episodes` hold the robot's belief in place of a known truth: the same, with it."""
     _estimators: dict[Measure, Estimator] = field(default_factory=dict, init=False)
     _values: dict[Measure, tuple[Floats, Mask]] = field(default_factory=dict, init=False)
@@ -37,14 +37,14 @@ class Side:
     @classmethod
     def of(cls, name: str, episodes: Sequence[Episode], finder: RouteFinder) -> Side:
         """These episodes as they are, in one group."""
-        routes = np.array(list(map(finder.number, episodes)), dtype=np.int64)
+        routes = finder.numbers(episodes := Episodes.of(episodes))
         return cls(name, episodes, routes, np.zeros_like(routes))
 
     @classmethod
     def joined(cls, name: str, sides: Sequence[Side]) -> Side:
         """The sides as one."""
-        episodes = [episode for side in sides for episode in side.episodes]
-        true = [episode for side in sides for episode in side.truth.episodes]
+        episodes = Episodes.joined(side.episodes for side in sides)
+        true = Episodes.joined(side.truth.episodes for side in sides)
         routes = np.concatenate([side.routes for side in sides])
         groups = np.concatenate([side.groups for side in sides])
         return cls(name, episodes, routes, groups, true if any(x.true for x in sides) else None)
@@ -72,29 +72,28 @@ class Side:
         weights: Floats = 1 / (trials * groups[route])[cell]
         return weights
 
-    def take(self, rows: list[int]) -> Side:
+    @cached_property
+    def _batch(self) -> Batch:
+        return Batch(self.episodes, self.routes, self.weights)
+
+    def take(self, rows: Ints) -> Side:
         """Only these episodes."""
-        episodes = [self.episodes[row] for row in rows]
-        true = None if self.true is None else [self.true[row] for row in rows]
-        return Side(self.name, episodes, self.routes[rows], self.groups[rows], true)
+        true = None if self.true is None else self.true.take(rows)
+        return Side(self.name, self.episodes.take(rows), self.routes[rows], self.groups[rows], true)
 
     def where(self, keep: Mask) -> Side:
         """Only the chosen episodes."""
-        return self if keep.all() else self.take(np.flatnonzero(keep).tolist())
+        return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def split(self, groups: int) -> list[Side]:
         """One side for each group number."""
-        rows = defaultdict(list)
-        for row, group in enumerate(self.groups.tolist()):
-            rows[group].append(row)
-        return [self.take(rows[group]) for group in range(groups)]
+        rows = rows_by(self.groups.tolist())
+        return [self.take(rows.get(group, np.empty(0, np.int64))) for group in range(groups)]
 
     def values(self, measure: Measure) -> tuple[Floats, Mask]:
         """Each episode's value, NaN where it has none, and whether the measure applies to it."""
         if measure not in self._values:
-            applies = np.array(list(map(measure.applies, self.episodes)), dtype=bool)
-            read = [x if is_known(x := measure.read(each)) else None for each in self.episodes]
-            self._values[measure] = np.where(applies, np.array(read, dtype=float), np.nan), applies
+            self._values[measure] = measured(self.episodes, measure)
         return self._values[measure]
 
     def known(self, measure: Measure) -> Mask:
@@ -116,14 +115,8 @@ class Side:
     def estimate(self, measure: Measure, alpha: float = ALPHA) -> Estimate:
         """The mean of the routes' means."""
         if measure not in self._estimators:
-            side, estimator = self.having(measure), Estimator(measure)
-            alike: dict[tuple[int, float], list[Episode]] = defaultdict(list)
-            keys = zip(side.routes.tolist(), side.weights.tolist(), strict=True)
-            for episode, key in zip(side.episodes, keys, strict=True):
-                alike[key].append(episode)
-            for key, episodes in alike.items():
-                estimator.add(episodes, *key)
-            self._estimators[measure] = estimator
+            self._estimators[measure] = Estimator(measure)
+            self._estimators[measure].add(self.having(measure)._batch)
         return self._estimators[measure].estimate(alpha)
 
     def figures(self, measures: Sequence[Measure]) -> dict[str, Estimate]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from navmetrics_ros.analysis.comparison import Comparison, compare
 from navmetrics_ros.analysis.selection import grouped, has_key
 from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.summary.counting import common_radius
+from navmetrics_ros.summary.episodes import Episodes
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,7 @@ class Simulators:
     notes: tuple[str, ...]
 
 
-def simulator_labels(
-    sim: Sequence[Episode], real: Sequence[Episode], by: Sequence[str]
-) -> list[str]:
+def simulator_labels(sim: Episodes, real: Episodes, by: Sequence[str]) -> list[str]:
     """The labels that tell simulators apart: only simulation has them, with several values."""
     labels = [label for label in by if has_key(sim, label) and not has_key(real, label)]
     return labels if labels and len(grouped(sim, labels, "sim")) > 1 else []
@@ -36,9 +36,10 @@ def compare_simulators(
     success_radius: float | None = None,
 ) -> Simulators:
     """Of the labels `by`, those that the real trials lack name the simulators."""
+    sim, real = Episodes.of(sim), Episodes.of(real)
     labels = simulator_labels(sim, real, by)
     if success_radius is None:
-        success_radius = min(e.success_radius for e in (*sim, *real) if not e.excluded)
+        success_radius = common_radius(Episodes.joined([sim, real]), None)[0]
     comparisons = {
         name: compare(
             episodes,

@@ -8,17 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from navmetrics_ros.analysis import caveats
-from navmetrics_ros.analysis.common_rules import CommonRules, find_common_rules, has_truth
+from navmetrics_ros.analysis.common_rules import find_common_rules, has_truth
 from navmetrics_ros.analysis.loading import count_shared
 from navmetrics_ros.analysis.runs import counted
-from navmetrics_ros.analysis.selection import group_name, require_labels
+from navmetrics_ros.analysis.selection import group_names, require_labels
 from navmetrics_ros.analysis.sides import Side
+from navmetrics_ros.core.arrays import Ints
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.measures import COLLISIONS, Measure
 from navmetrics_ros.core.wording import count_of, listed, natural_order
-from navmetrics_ros.summary.counting import common_radius, restated
+from navmetrics_ros.summary.counting import all_restated, common_radius
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.routes import RouteFinder
 
 ALL = "all"
@@ -48,9 +50,9 @@ class Study:
         return self.sides[1]
 
     @property
-    def episodes(self) -> list[Episode]:
+    def episodes(self) -> Episodes:
         """Of every side."""
-        return [episode for side in self.sides for episode in side.episodes]
+        return Episodes.joined(side.episodes for side in self.sides)
 
     def is_comparable(self, measure: Measure) -> bool:
         """Whether all the sides measured it alike."""
@@ -68,52 +70,40 @@ def prepare_study(
     if len(set(names)) < len(names) or not all(name.strip() for name in names):
         raise NavmetricsError(f"The sides are called {tuple(names)}. Give each a name of its own.")
     labels = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
-    radius, notes = common_radius([each for run in given for each in run], success_radius)
-    runs = [[restated(episode, radius) for episode in run] for run in given]
+    stored = Episodes.joined(given)
+    radius, notes = common_radius(stored, success_radius)
+    runs = all_restated(stored, radius).like(given)
     kept = list(map(counted, runs, names))
-    rules, routes = find_common_rules(kept, names), RouteFinder()
-    group_names, groups = _groups(kept, names, labels)
-    sides = tuple(
-        _side(name, episodes, numbers, routes, rules)
-        for name, episodes, numbers in zip(names, kept, groups, strict=True)
-    )
-    estimate = Flag.collisions_estimated.name
-    alike = len({estimate in e.flags for run in kept for e in run if e.collisions is not None}) < 2
-    if shared := count_shared(given):
+    rules, routes, every = find_common_rules(kept, names), RouteFinder(), Episodes.joined(kept)
+    titles, groups = _groups(kept, names, labels)
+    true = [run if rules.estimated_pose and has_truth(run) else None for run in kept]
+    ruled = rules.apply(every).like(kept)
+    sides = tuple(map(Side, names, ruled, map(routes.numbers, kept), groups, true))
+    sensed = every.where(~np.isnan(every.numbers("collisions")))
+    alike = len({Flag.collisions_estimated.name in flags for flags in sensed.tally("flags")}) < 2
+    if shared := count_shared(stored.like(given)):
         who = "Both" if len(given) == 2 else "Several"
         notes.append(f"{who} sides hold the same {count_of(shared, 'episode')}: that shrinks gaps.")
     notes += rules.notes
     for side, run in zip(sides, runs, strict=True):
         notes += caveats.about_side(side, run) if notes_by_side else ()
     notes += caveats.about_tasks(sides, collisions_alike=alike)
-    return Study(sides, labels, group_names, routes.names, radius, alike, tuple(notes))
-
-
-def _side(
-    name: str, episodes: list[Episode], groups: list[int], routes: RouteFinder, rules: CommonRules
-) -> Side:
-    return Side(
-        name,
-        list(map(rules.apply, episodes)),
-        np.array(list(map(routes.number, episodes)), dtype=np.int64),
-        np.array(groups, dtype=np.int64),
-        episodes if rules.estimated_pose and has_truth(episodes) else None,
-    )
+    return Study(sides, labels, titles, routes.names, radius, alike, tuple(notes))
 
 
 def _groups(
-    runs: Sequence[Sequence[Episode]], names: Sequence[str], labels: Sequence[str]
-) -> tuple[list[str], list[list[int]]]:
+    runs: Sequence[Episodes], names: Sequence[str], labels: Sequence[str]
+) -> tuple[list[str], list[Ints]]:
     """The groups' names, and each episode's number among them."""
     if not labels:
-        return [ALL], [[0] * len(run) for run in runs]
+        return [ALL], [np.zeros(len(run), np.int64) for run in runs]
     for run, name in zip(runs, names, strict=True):
         require_labels(run, labels, name)
-    a, b = ([group_name(episode, labels) for episode in run] for run in runs)
+    a, b = (group_names(run, labels) for run in runs)
     if set(a).isdisjoint(b):
         raise NavmetricsError(
             f"No {listed(labels)} is on both sides: {names[0]} has {listed(dict.fromkeys(a))}, and "
             f"{names[1]} has {listed(dict.fromkeys(b))}. Label both sides alike, or leave out --by."
         )
     numbers = {name: n for n, name in enumerate(sorted({*a, *b}, key=natural_order))}
-    return list(numbers), [[numbers[name] for name in run] for run in (a, b)]
+    return list(numbers), [np.array([numbers[name] for name in run]) for run in (a, b)]

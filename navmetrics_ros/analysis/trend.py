@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +11,7 @@ import numpy as np
 from navmetrics_ros.analysis import caveats
 from navmetrics_ros.analysis.gaps import estimate_gap
 from navmetrics_ros.analysis.ranking import GroupFigures, corrected_alpha
-from navmetrics_ros.analysis.selection import grouped, value_of
+from navmetrics_ros.analysis.selection import grouped, has_value
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.study import Study, prepare_study
 from navmetrics_ros.core.episode import Episode
@@ -20,6 +19,7 @@ from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import Measure, choose_measures
 from navmetrics_ros.core.wording import count_of
 from navmetrics_ros.summary.counting import counts
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.estimator import Estimate
 
 CauseOf = Callable[[Episode], str | None]
@@ -60,9 +60,10 @@ def find_trend(
     success_radius: float | None = None,
 ) -> Trend:
     """Where nothing changed, the whole trend marks a change at most 5% of the time."""
-    placed = [each for each in episodes if value_of(each, label) is not None]
+    episodes = Episodes.of(episodes)
+    placed = episodes.where(episodes.mask(has_value, label))
     groups = grouped(placed or episodes, [label], "these folders")
-    groups = {name: group for name, group in groups.items() if any(map(counts, group))}
+    groups = {name: group for name, group in groups.items() if group.mask(counts).any()}
     if len(groups) < 2:
         raise NavmetricsError(
             f"A trend needs episodes with two or more values of {label}, and there "
@@ -72,8 +73,8 @@ def find_trend(
         *groups.values(), names=list(groups), success_radius=success_radius, notes_by_side=False
     )
     shown = choose_measures(measures, study.episodes)
-    seen = Counter(filter(None, map(cause_of, study.episodes)))
-    causes = tuple(_cause_measure(cause, cause_of) for cause, _ in seen.most_common())
+    seen = study.episodes.tally(cause_of)
+    causes = tuple(_cause_measure(cause, cause_of) for cause, _ in seen.most_common() if cause)
     tested = [m for m in (*shown, *causes) if study.is_comparable(m)]
     alpha = corrected_alpha(2 * (len(groups) - 1) * len(tested))
     changes = [change for measure in tested for change in _changes(study, measure, alpha)]

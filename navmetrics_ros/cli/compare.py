@@ -135,7 +135,7 @@ def command(
     """
     from navmetrics_ros.analysis import runs
     from navmetrics_ros.analysis.comparison import compare
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import Loaded, read_folders
     from navmetrics_ros.analysis.ranking import rank
     from navmetrics_ros.analysis.selection import grouped
     from navmetrics_ros.analysis.simulators import compare_simulators, simulator_labels
@@ -144,9 +144,9 @@ def command(
     sides = runs.choose_sides(folders, sim=sim, real=real, names=names)
     found: Any
     if sides:
-        a, b = loaded = [load_folders(sides.a, where), load_folders(sides.b, where)]
+        a, b = loaded = [read_folders(sides.a, where), read_folders(sides.b, where)]
         if folders and runs.are_other_groups(a.episodes, b.episodes, by):
-            found = rank(grouped(a.episodes + b.episodes, by, "these folders"), **options)
+            found = rank(grouped(Loaded.joined(loaded).episodes, by, "these folders"), **options)
         elif not folders and simulator_labels(a.episodes, b.episodes, by):
             found = compare_simulators(a.episodes, b.episodes, names=sides.names, **options)
         else:
@@ -157,10 +157,10 @@ def command(
             "--sim DIR... --real DIR..., or any folders with --by LABEL. --names needs two sides."
         )
     elif by:
-        loaded = [load_folders(folders, where)]
+        loaded = [read_folders(folders, where)]
         found = rank(grouped(loaded[0].episodes, by, "these folders"), **options)
     else:
-        loaded = [load_folders([folder], where) for folder in folders]
+        loaded = [read_folders([folder], where) for folder in folders]
         episodes = (each.episodes for each in loaded)
         found = rank(dict(zip(runs.folder_names(folders), episodes, strict=True)), **options)
     notes = (*(note for each in loaded for note in each.notes), *found.notes)

@@ -57,15 +57,15 @@ def command(
     navmetrics decide robot --by planner --budget 100 --measure spl
     """
     from navmetrics_ros.analysis.decision import decide
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import read_folders
     from navmetrics_ros.analysis.runs import choose_sides
     from navmetrics_ros.analysis.selection import grouped
 
     if by:
-        loaded = [load_folders(folders, where)]
+        loaded = [read_folders(folders, where)]
         methods = grouped(loaded[0].episodes, [by], listed(folders))
     elif sides := choose_sides(folders):
-        loaded = [load_folders(each, where) for each in (sides.a, sides.b)]
+        loaded = [read_folders(each, where) for each in (sides.a, sides.b)]
         methods = {name: each.episodes for name, each in zip(sides.names, loaded, strict=True)}
     else:
         raise NavmetricsError("Give two results folders, or any number with --by LABEL.")

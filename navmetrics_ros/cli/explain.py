@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,9 @@ from navmetrics_ros.cli.compare import radius_option, where_option
 from navmetrics_ros.core.wording import count_of, listed, printable
 
 if TYPE_CHECKING:
+    from navmetrics_ros.core.arrays import Ints
     from navmetrics_ros.core.episode import Episode
+    from navmetrics_ros.summary.episodes import Episodes
 
 _LEAD_IN_S = 3.0
 
@@ -33,25 +34,25 @@ def command(
     """
     from dataclasses import replace
 
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import read_folders
     from navmetrics_ros.core.causes import cause_of
     from navmetrics_ros.results.annotation_table import find_episode
     from navmetrics_ros.results.index import Index
     from navmetrics_ros.results.reading import results_folder
-    from navmetrics_ros.summary.counting import restated
+    from navmetrics_ros.summary.counting import all_restated
 
-    loaded = load_folders([folder], () if episode else where)
-    stored = (restated(each, success_radius) for each in loaded.episodes)
-    # An earlier release stored no causes, but its records still show some.
-    episodes = [replace(each, cause=cause_of(each)) for each in stored]
+    loaded = read_folders([folder], () if episode else where)
+    episodes = all_restated(loaded.episodes, success_radius)
     if episode:
         with closing(Index(results_folder(folder))) as index:
             name = find_episode(episode, index)
-        row = [each.episode_id for each in episodes].index(name)
-        lines = _story(folder, loaded.numbers[row], episodes[row])
+        row = episodes.values("episode_id").tolist().index(name)
+        # An earlier release stored no causes, but its records still show some.
+        found = replace(episodes[row], cause=cause_of(episodes[row]))
+        lines = _story(folder, loaded.numbers[row], found)
     else:
-        numbered = zip(loaded.numbers, episodes, strict=True)
-        lines = _overview(folder, {number: each for number, each in numbered if not each.excluded})
+        kept = ~episodes.mask("excluded")
+        lines = _overview(folder, episodes.where(kept), loaded.numbers[kept])
     click.echo("\n".join(map(printable, lines)))
 
 
@@ -93,27 +94,26 @@ def _since_start_s(time_s: float | None, episode: Episode) -> float | None:
     return None if time_s is None or episode.start_time is None else time_s - episode.start_time
 
 
-def _overview(folder: str, episodes: Mapping[int, Episode]) -> Iterator[str]:
-    from navmetrics_ros.core.causes import CAUSES
+def _overview(folder: str, episodes: Episodes, numbers: Ints) -> Iterator[str]:
+    from navmetrics_ros.core.causes import CAUSES, cause_of
+    from navmetrics_ros.summary.episodes import rows_by
     from navmetrics_ros.summary.trouble import trouble_spots
 
-    numbers = defaultdict(list)
-    for number, each in episodes.items():
-        if each.cause:
-            numbers[each.cause].append(number)
-    troubled = sum(map(len, numbers.values()))
+    rows = rows_by(episodes.values(cause_of))
+    rows.pop(None, None)
+    troubled, has_failed = sum(map(len, rows.values())), episodes.numbers("success") == 0
     yield f"{folder}: something went wrong in {troubled} of {count_of(len(episodes), 'episode')}."
     if not troubled:
         return
     yield ""
     yield f"{'cause':<15}{'episodes':>9}{'failed':>7}  meaning"
-    for cause, own in sorted(numbers.items(), key=lambda each: -len(each[1])):
-        failed = sum(episodes[number].success is False for number in own)
-        yield f"{cause:<15}{len(own):>9}{failed:>7}  {CAUSES[cause]}: {listed(own, limit=6)}"
-    if spots := trouble_spots(episodes):
+    for cause, own in sorted(rows.items(), key=lambda each: -len(each[1])):
+        failed, which = has_failed[own].sum(), listed(numbers[own].tolist(), limit=6)
+        yield f"{cause:<15}{len(own):>9}{failed:>7}  {CAUSES[cause]}: {which}"
+    if spots := trouble_spots(episodes, numbers.tolist()):
         yield ""
         yield "Where it clusters:"
-    has_maps = len({each.map_id for each in episodes.values()}) > 1
+    has_maps = len(episodes.tally("map_id")) > 1
     for spot in spots:
         causes = ", ".join(f"{count} {cause}" for cause, count in spot.causes.most_common())
         on_map = f" on map {spot.map_id}" if has_maps and spot.map_id else ""

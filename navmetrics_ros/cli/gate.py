@@ -96,7 +96,7 @@ def command(
     from navmetrics_ros.analysis.common_rules import about_unlike
     from navmetrics_ros.analysis.gate import GateResult, gate
     from navmetrics_ros.analysis.junit import to_junit
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import read_folders
     from navmetrics_ros.analysis.regression import Margins
     from navmetrics_ros.analysis.saving import save
 
@@ -107,7 +107,7 @@ def command(
         for key, x in given.items()
     }
     try:
-        run, before = load_folders(folders, where), load_folders(baseline, where)
+        run, before = read_folders(folders, where), read_folders(baseline, where)
         result = gate(
             run.episodes,
             limits=_given(limits) | keyed,

@@ -56,12 +56,12 @@ def command(
     """
     from navmetrics_ros.analysis.common_rules import about_unlike
     from navmetrics_ros.analysis.formats.prediction import prediction_document
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import read_folders
     from navmetrics_ros.analysis.prediction import predict
 
     if within is not None and not 1e-6 <= within < math.inf:
         raise NavmetricsError(f"--within is {within:g}. Give a number above 0, such as 0.05.")
-    a, b = load_folders(sim, where), load_folders(real, where)
+    a, b = read_folders(sim, where), read_folders(real, where)
     found = predict(a.episodes, b.episodes, measures=measures, success_radius=success_radius)
     notes = (*a.notes, *b.notes, *about_unlike(b.episodes, b.found_in), *found.notes)
     put_out(prediction_document(replace(found, notes=notes), within), style, out)

@@ -39,16 +39,17 @@ def command(
 ) -> None:
     """Show the episodes and the means of results folders."""
     from navmetrics_ros.analysis.common_rules import about_unlike
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import read_folders
     from navmetrics_ros.analysis.runs import folder_names
     from navmetrics_ros.analysis.selection import group_name, grouped, value_of
     from navmetrics_ros.summary import text
-    from navmetrics_ros.summary.counting import common_radius, restated
+    from navmetrics_ros.summary.counting import all_restated, common_radius
+    from navmetrics_ros.summary.episodes import Episodes
     from navmetrics_ros.summary.totals import Summary
 
-    loaded = load_folders(folders, where)
+    loaded = read_folders(folders, where)
     radius, rescored = common_radius(loaded.episodes, success_radius)
-    episodes = [restated(episode, radius) for episode in loaded.episodes]
+    episodes = all_restated(loaded.episodes, radius)
     notes = [*loaded.notes, *rescored, *about_unlike(episodes, loaded.found_in)]
     title = ", ".join(folders)
     if not episodes:
@@ -58,10 +59,10 @@ def command(
         values = {x: "" if value_of(episode, x) is None else group_name(episode, [x]) for x in by}
         return ", ".join(f"{label}={value}" for label, value in values.items()) or title
 
-    groups: dict[str, list[Episode]] = {}
+    groups: dict[str, list[Episodes]] = {}
     for group in grouped(episodes, by, title).values():
-        groups.setdefault(name_of(group[0]), []).extend(group)
-    summaries = {name: Summary(group).to_dict() for name, group in groups.items()}
+        groups.setdefault(group[:1].map(name_of)[0], []).append(group)
+    summaries = {name: Summary(Episodes.joined(parts)).to_dict() for name, parts in groups.items()}
     for summary in summaries.values():
         summary["notes"][:0] = notes
     if as_json:
@@ -72,6 +73,6 @@ def command(
         names = dict(zip(map(Path, folders), folder_names(folders), strict=True))
         places = zip(loaded.found_in, loaded.numbers, strict=True)
         numbers = [f"{names[at]} {n}" if len(names) > 1 else str(n) for at, n in places]
-        text.print_episodes(console, episodes, numbers=numbers)
+        text.print_episodes(console, list(episodes), numbers=numbers)
     for name, summary in summaries.items():
         text.print_summary(console, summary, title=name, everything=everything)

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from navmetrics_ros.core.measures import SPL, SR, Measure
 from navmetrics_ros.core.wording import count_of, number
 from navmetrics_ros.report.content import MOST_RUNS, Report, Run
 from navmetrics_ros.report.figures import Chart, add_legend, label, line_style
-from navmetrics_ros.report.outcomes import success_rates
+from navmetrics_ros.report.outcomes import UNKNOWN, success_rates
 from navmetrics_ros.report.style import MUTED, TEXT, run_style
 from navmetrics_ros.summary.estimate_text import interval_text
 from navmetrics_ros.summary.estimator import Estimate
@@ -167,7 +168,7 @@ def _trend(found: Trend, unit: str, measures: Sequence[Measure], figure: Figure)
 
 def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
     axes = figure.subplots()
-    used_m = sorted({episode.success_radius for _, run in runs for episode in run.episodes})
+    used_m = sorted({x for _, run in runs for x in run.episodes.tally("success_radius")})
     radii_m = np.linspace(0, max(1.0, 2 * used_m[-1]), 401)
     for index, run in runs:
         least, most = success_rates(*run.averaged, radii_m)
@@ -187,12 +188,12 @@ def _radius(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
 def _failures(runs: Sequence[tuple[int, Run]], figure: Figure) -> None:
     axes = figure.subplots()
     counts = [
-        Counter(str(x) for x, e in zip(run.causes, run.episodes, strict=True) if e.success is False)
+        Counter(map(str, compress(run.causes, run.episodes.numbers("success") == 0)))
         for _, run in runs
     ]
     causes = [cause for cause, _ in sum(counts, Counter[str]()).most_common()]
     if not causes:
-        unknown = sum(e.success is None for _, run in runs for e in run.episodes)
+        unknown = sum(run.outcomes.count(UNKNOWN) for _, run in runs)
         said = f"No known failure in {', '.join(run.name for _, run in runs)}."
         said += f" The outcome of {count_of(unknown, 'episode')} is unknown." * bool(unknown)
         axes.text(0.5, 0.5, label(said), ha="center", va="center", color=MUTED)

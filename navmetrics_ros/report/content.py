@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -19,15 +17,14 @@ from navmetrics_ros.analysis.formats.ranking import ranking_document
 from navmetrics_ros.analysis.formats.simulators import simulators_document
 from navmetrics_ros.analysis.formats.tables import Document
 from navmetrics_ros.analysis.formats.trend import trend_document
-from navmetrics_ros.analysis.loading import Loaded, load_folders
+from navmetrics_ros.analysis.loading import Loaded, read_folders
 from navmetrics_ros.analysis.ranking import Ranking, on_common_routes, prepare_groups, rank_study
-from navmetrics_ros.analysis.selection import group_name, require_labels
+from navmetrics_ros.analysis.selection import group_names, require_labels
 from navmetrics_ros.analysis.sides import Pair, Side
 from navmetrics_ros.analysis.simulators import Simulators, compare_simulators, simulator_labels
 from navmetrics_ros.analysis.study import prepare_study
 from navmetrics_ros.analysis.trend import Trend, find_trend
-from navmetrics_ros.core.arrays import Floats
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import (
     MAIN,
@@ -35,25 +32,20 @@ from navmetrics_ros.core.measures import (
     NAV2_REACHED,
     Measure,
     choose_measures,
-    has_verdict,
 )
 from navmetrics_ros.core.wording import listed, natural_order
 from navmetrics_ros.report.outcomes import cause_of, diagnosis, outcome
-from navmetrics_ros.summary.counting import common_radius, counts, restated
+from navmetrics_ros.summary.counting import all_restated, common_radius, counts
+from navmetrics_ros.summary.episodes import Episodes, rows_by
 from navmetrics_ros.summary.estimate_text import value_text
-from navmetrics_ros.summary.estimator import Estimate, Estimator
-from navmetrics_ros.summary.remarks import Remarks
+from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.routes import RouteFinder
+from navmetrics_ros.summary.totals import Summary
 
 _LOG = logging.getLogger(__name__)
 MOST_ROUTES = 60
 MOST_RUNS = 6
 """More folders than this are shown as one run."""
-
-Place = tuple[Path, int]
-"""An episode's folder, and its number there as every command counts it."""
-_Stored = list[tuple[Place, Episode]]
-"""Episodes, excluded ones too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,29 +53,33 @@ class Run:
     """Episodes that are drawn in one colour: a side, a folder or a label's value."""
 
     name: str
-    places: Sequence[Place]
-    episodes: Sequence[Episode]
-    routes: Sequence[int]
-    uncounted: _Stored
+    counted: Loaded
+    routes: Ints
+    uncounted: Loaded
     figures: Mapping[str, Estimate]
     """By the truth wherever it is known, like `episodes`."""
-    averaged: tuple[Sequence[Episode], Floats]
+    averaged: tuple[Episodes, Floats]
     """The episodes behind the figures, and their weights."""
+
+    @property
+    def episodes(self) -> Episodes:
+        """Those that count."""
+        return self.counted.episodes
 
     @cached_property
     def folders(self) -> list[Path]:
         """Each folder once."""
-        return _folders_of(self.places)
+        return list(dict.fromkeys(self.counted.found_in))
 
     @cached_property
     def outcomes(self) -> list[str]:
         """Of each episode."""
-        return list(map(outcome, self.episodes))
+        return list(self.episodes.values(outcome))
 
     @cached_property
     def causes(self) -> list[str | None]:
         """Of each episode."""
-        return list(map(diagnosis, self.episodes))
+        return list(self.episodes.values(diagnosis))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +99,7 @@ class Report:
     def folder_names(self) -> dict[Path, str]:
         """A short name for each folder."""
         folders = [folder for run in self.runs for folder in run.folders]
-        folders += [folder for run in self.runs for (folder, _), _ in run.uncounted]
+        folders += [folder for run in self.runs for folder in run.uncounted.found_in]
         folders = list(dict.fromkeys(folders))
         return dict(zip(folders, runs.folder_names(folders), strict=True))
 
@@ -144,17 +140,17 @@ def gather(
                 "--trend takes plain folders, without --sim, --real, --by or --names. To follow "
                 "one method, add --where KEY=VALUE."
             )
-        return _over_time(load_folders(folders, where), trend, options)
+        return _over_time(read_folders(folders, where), trend, options)
     sides = runs.choose_sides(folders, sim=sim, real=real, names=names)
     if sides is None:
         if not folders:
             raise NavmetricsError("Give a results folder, or --sim DIR... --real DIR...")
         if names:
             raise NavmetricsError("--names needs two sides. Give two folders, or leave it out.")
-        return _ranked(folders, load_folders(folders, where), options)
-    a, b = load_folders(sides.a, where), load_folders(sides.b, where)
+        return _ranked(folders, read_folders(folders, where), options)
+    a, b = read_folders(sides.a, where), read_folders(sides.b, where)
     if folders and runs.are_other_groups(a.episodes, b.episodes, by):
-        return _ranked(folders, load_folders(folders, where), options)
+        return _ranked(folders, read_folders(folders, where), options)
     if not folders and simulator_labels(a.episodes, b.episodes, by):
         return _simulators(a, b, sides.names, options)
     try:
@@ -162,7 +158,7 @@ def gather(
     except NavmetricsError as error:
         if not folders:
             raise
-        loaded = load_folders(folders, where)
+        loaded = read_folders(folders, where)
         groups = _groups(loaded, folders, sides.names, options, apart=True)
         return _without_gaps(_side_by_side(loaded, groups, options, apart=True), error)
 
@@ -179,7 +175,7 @@ def _ranked(folders: Sequence[str], loaded: Loaded, options: _Options) -> Report
     if len(groups) < 2:
         return report
     try:
-        episodes = {name: [each for _, each in stored] for name, stored in groups.items()}
+        episodes = {name: stored.episodes for name, stored in groups.items()}
         study = prepare_groups(episodes, options.success_radius)
     except NavmetricsError as error:
         return _without_gaps(report, error)
@@ -211,9 +207,8 @@ def _simulators(sim: Loaded, real: Loaded, names: tuple[str, str], options: _Opt
     found = compare_simulators(sim.episodes, real.episodes, names=names, **vars(options))
     radius = next(iter(found.comparisons.values())).success_radius
     labels = simulator_labels(sim.episodes, real.episodes, options.by)
-    groups: dict[str, _Stored] = {name: [] for name in found.comparisons}
-    for place, episode in _stored(sim, radius):
-        groups[group_name(episode, labels)].append((place, episode))
+    stored, rows = _stored(sim, radius), rows_by(group_names(sim.episodes, labels))
+    groups = {name: stored.take(rows[name]) for name in found.comparisons}
     report = _side_by_side(sim, groups | {names[1]: _stored(real, radius)}, options, apart=True)
     return replace(report, notes=[*sim.notes, *real.notes, *found.notes], study=found)
 
@@ -228,10 +223,12 @@ def _compared(a: Loaded, b: Loaded, names: tuple[str, str], options: _Options) -
     )
 
     def run(loaded: Loaded, side: Side, shared: Side, figures: Mapping[str, Estimate]) -> Run:
-        places, _, uncounted = _split(_stored(loaded, study.success_radius))
-        episodes, routes = side.truth.episodes, side.routes.tolist()
-        averaged = shared.truth.episodes, shared.weights
-        return Run(side.name, places, episodes, routes, uncounted, figures, averaged)
+        kept, uncounted = _split(_stored(loaded, study.success_radius))
+        kept, averaged = (
+            replace(kept, episodes=side.truth.episodes),
+            (shared.truth.episodes, shared.weights),
+        )
+        return Run(side.name, kept, side.routes, uncounted, figures, averaged)
 
     both = [
         run(a, study.a, pair.a, found.overall.true_a or found.overall.a),
@@ -244,45 +241,29 @@ def _compared(a: Loaded, b: Loaded, names: tuple[str, str], options: _Options) -
 
 
 def _side_by_side(
-    loaded: Loaded, groups: Mapping[str, _Stored], options: _Options, *, apart: bool = False
+    loaded: Loaded, groups: Mapping[str, Loaded], options: _Options, *, apart: bool = False
 ) -> Report:
     """Each run's own summary. With `apart`, the reader is already told that they may differ."""
     rescored = common_radius(loaded.episodes, options.success_radius)[1]
     measures = choose_measures(options.measures, loaded.episodes)
     unlike = [] if apart else about_unlike(loaded.episodes, loaded.found_in)
     notes, routes, shown = [*loaded.notes, *rescored, *unlike], RouteFinder(), list[Run]()
+    every = *MAIN, NAV2_REACHED, NAV2_EFFICIENCY, *measures
     for name, stored in groups.items():
-        episodes, (places, kept, uncounted) = [episode for _, episode in stored], _split(stored)
-        numbers = list(map(routes.number, kept))
-        own = list(map(RouteFinder().number, kept)) if shown else numbers
-        figures = _figures(kept, own, (*MAIN, NAV2_REACHED, NAV2_EFFICIENCY, *measures))
-        if len(pooled := _folders_of(places)) > 1:
+        kept, uncounted = _split(stored)
+        summary = Summary(stored.episodes, every)
+        figures = {measure.key: summary.estimate(measure) for measure in every}
+        averaged = kept.episodes, np.ones(len(kept.episodes))
+        shown.append(Run(name, kept, routes.numbers(kept.episodes), uncounted, figures, averaged))
+        if len(pooled := shown[-1].folders) > 1:
             notes.append(f"{name}: The figures pool {listed(runs.folder_names(pooled))}.")
         if figures[NAV2_EFFICIENCY.key].span:
             notes.append(
                 f"{name}: Nav2 called a share of {value_text(figures[NAV2_REACHED.key])} reached. "
                 f"Over those, l / max(p, l) is {value_text(figures[NAV2_EFFICIENCY.key])}."
             )
-        notes += caveats.about_run(name, episodes, figures, Remarks(episodes))
-        averaged = kept, np.ones(len(kept))
-        shown.append(Run(name, places, kept, numbers, uncounted, figures, averaged))
+        notes += caveats.about_run(name, stored.episodes, figures, summary.remarks)
     return Report(shown, routes.names, options.by, None, notes, measures)
-
-
-def _figures(
-    episodes: Sequence[Episode], routes: Sequence[int], measures: Sequence[Measure]
-) -> dict[str, Estimate]:
-    """As `navmetrics summary` gives them, without the cost of the measures that are not shown."""
-    by_route = defaultdict(list)
-    for route, episode in zip(routes, episodes, strict=True):
-        by_route[route].append(episode)
-    estimators = {measure.key: Estimator(measure) for measure in measures}
-    for route, trials in by_route.items():
-        for estimator in estimators.values():
-            estimator.add(trials, route)
-    figures = {key: estimator.estimate() for key, estimator in estimators.items()}
-    has_verdicts = any(map(has_verdict, episodes))
-    return figures if has_verdicts else figures | {NAV2_REACHED.key: Estimate()}
 
 
 def _groups(
@@ -292,37 +273,27 @@ def _groups(
     options: _Options,
     *,
     apart: bool = False,
-) -> dict[str, _Stored]:
+) -> dict[str, Loaded]:
     """What each run holds, by its name. With `apart`, no run holds episodes of two folders."""
     stored = _stored(loaded, common_radius(loaded.episodes, options.success_radius)[0])
-    runs.counted([episode for _, episode in stored], listed(titles))
+    runs.counted(stored.episodes, listed(titles))
     by, names = options.by, dict(zip(map(Path, folders), titles, strict=True))
     if not by and len(names) <= MOST_RUNS and len(set(names.values())) == len(names):
-        apiece: dict[str, _Stored] = {name: [] for name in names.values()}
-        for folder, some in groupby(stored, key=lambda each: each[0][0]):
-            apiece[names[folder]] += some
-        return apiece
-    require_labels([episode for _, episode in stored], by, "these folders")
-    groups: dict[str, _Stored] = {}
-    for place, episode in stored:
-        name = group_name(episode, by) or f"{len(names)} folders"
-        name = f"{names[place[0]]}: {name}" if apart else name
-        groups.setdefault(name, []).append((place, episode))
-    return {name: groups[name] for name in sorted(groups, key=natural_order)}
+        rows = rows_by(stored.found_in)
+        return {name: stored.take(rows.get(folder, [])) for folder, name in names.items()}
+    require_labels(stored.episodes, by, "these folders")
+    own = [name or f"{len(names)} folders" for name in group_names(stored.episodes, by)]
+    if apart:
+        own = [f"{names[at]}: {name}" for at, name in zip(stored.found_in, own, strict=True)]
+    rows = rows_by(own)
+    return {name: stored.take(rows[name]) for name in sorted(rows, key=natural_order)}
 
 
-def _stored(loaded: Loaded, radius: float) -> _Stored:
-    places = zip(loaded.found_in, loaded.numbers, strict=True)
-    episodes = (e if e.success_radius == radius else restated(e, radius) for e in loaded.episodes)
-    return list(zip(places, episodes, strict=True))
+def _stored(loaded: Loaded, radius: float) -> Loaded:
+    return replace(loaded, episodes=all_restated(loaded.episodes, radius))
 
 
-def _split(stored: _Stored) -> tuple[list[Place], list[Episode], _Stored]:
-    """The places and the episodes that count, and the rest."""
-    uncounted = [each for each in stored if not counts(each[1])]
-    kept = [each for each in stored if counts(each[1])] if uncounted else stored
-    return [place for place, _ in kept], [episode for _, episode in kept], uncounted
-
-
-def _folders_of(places: Sequence[Place]) -> list[Path]:
-    return list(dict.fromkeys(folder for folder, _ in groupby(folder for folder, _ in places)))
+def _split(stored: Loaded) -> tuple[Loaded, Loaded]:
+    """The episodes that count, and the rest."""
+    kept = stored.episodes.mask(counts)
+    return stored.take(np.flatnonzero(kept)), stored.take(np.flatnonzero(~kept))

@@ -67,7 +67,8 @@ class Drawing:
         self.listing = Listing(report)
         self.grounds = Grounds(self.listing)
         self._read = cache(load_paths)
-        self.drives = list(map(self._drive, self.listing.listed))
+        rows = self.listing.listed
+        self.drives = list(map(self._drive, rows, self.listing.episodes.take(rows)))
 
     def on_ground(self, ground: int) -> list[Drive]:
         """The drives that have something on it."""
@@ -83,23 +84,24 @@ class Drawing:
 
     def trouble(self) -> Iterator[tuple[int, Spot]]:
         """Where the cause showed, as `navmetrics explain` finds it, for unlisted rows too."""
-        for row, cause in enumerate(self.listing.causes):
-            if cause and cause not in PLACELESS:
-                episode = self.listing.episodes[row]
-                hits = episode.collision_events if cause == "collision" else ()
-                if event := first_fault(episode) or next(iter(hits), None):
-                    if spot := self._event_spot(row, event):
-                        yield row, spot
-                elif place := place_of_cause(episode):
-                    yield row, Spot(self.grounds.at(episode.map_id, episode.final_height_m), *place)
+        rows = [row for row, x in enumerate(self.listing.causes) if x and x not in PLACELESS]
+        spots = self.listing.episodes.take(rows).map(self._trouble_spot, rows)
+        return ((row, spot) for row, spot in zip(rows, spots, strict=True) if spot)
 
-    def _paths(self, row: int) -> Paths | None:
-        return self._read(self.listing.places[row][0]).get(self.listing.episodes[row].episode_id)
+    def _trouble_spot(self, episode: Episode, row: int) -> Spot | None:
+        hits = episode.collision_events if self.listing.causes[row] == "collision" else ()
+        if event := first_fault(episode) or next(iter(hits), None):
+            return self._event_spot(row, episode, event)
+        place = place_of_cause(episode)
+        return place and Spot(self.grounds.at(episode.map_id, episode.final_height_m), *place)
 
-    def _drive(self, row: int) -> Drive:
-        episode, paths = self.listing.episodes[row], self._paths(row)
+    def _paths(self, row: int, episode: Episode) -> Paths | None:
+        return self._read(self.listing.found_in[row]).get(episode.episode_id)
+
+    def _drive(self, row: int, episode: Episode) -> Drive:
+        paths = self._paths(row, episode)
         marks = list(self._ends(episode))
-        hits = (self._event_spot(row, event) for event in episode.collision_events)
+        hits = (self._event_spot(row, episode, event) for event in episode.collision_events)
         marks += [("collision", spot) for spot in hits if spot]
         lines = list(self._tracks(episode, paths)) if paths else []
         grounds = {line[1] for line in lines} | {spot.ground for _, spot in marks}
@@ -109,7 +111,7 @@ class Drawing:
             lines.insert(0, ("reference", ground, paths.reference))
         if ends := [spot for kind, spot in marks if kind in ("measured", "believed")]:
             lines.append(("error", ends[0].ground, np.array([spot[1:] for spot in ends])))
-        events = [self._event_spot(row, event) for event in episode.events]
+        events = [self._event_spot(row, episode, event) for event in episode.events]
         timeline = timeline_of(episode, paths) if paths else None
         return Drive(row, int(self.listing.runs[row]), episode, lines, marks, events, timeline)
 
@@ -125,12 +127,11 @@ class Drawing:
             if pose:
                 yield kind, Spot(self.grounds.at(episode.map_id, height_m), *pose[:2])
 
-    def _event_spot(self, row: int, event: Mapping[str, Any]) -> Spot | None:
+    def _event_spot(self, row: int, episode: Episode, event: Mapping[str, Any]) -> Spot | None:
         if event.get("x") is None or event.get("y") is None:
             return None
-        episode = self.listing.episodes[row]
         height_m, time_s = episode.start_height_m, seconds_into(episode, event)
-        paths = self._paths(row) if self.grounds.has_floors(episode.map_id) else None
+        paths = self._paths(row, episode) if self.grounds.has_floors(episode.map_id) else None
         if paths and paths.heights_m is not None and time_s is not None:
             height_m = float(np.interp(time_s, paths.driven[:, 0], paths.heights_m))
         return Spot(self.grounds.at(episode.map_id, height_m), event["x"], event["y"])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -40,7 +39,7 @@ class Grounds:
     def __init__(self, listing: Listing) -> None:
         self.all: list[Ground] = []
         self._maps: dict[str | None, tuple[int, list[float]]] = {}
-        used = Counter(episode.map_id for episode in listing.episodes if episode.map_id)
+        used = listing.episodes.where(listing.episodes.mask("map_id")).tally("map_id")
         self.left_out = max(0, len(used) - MOST_MAPS)
         for number, (map_id, _) in enumerate(used.most_common(MOST_MAPS), 1):
             floors = _stored(list(listing.report.folder_names), map_id)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
 
+from navmetrics_ros.analysis.loading import Loaded
 from navmetrics_ros.core.arrays import Floats, Ints
 from navmetrics_ros.report.content import MOST_ROUTES, Report
 from navmetrics_ros.report.outcomes import SUCCESS, UNKNOWN
@@ -26,11 +26,11 @@ class Listing:
 
     def __init__(self, report: Report) -> None:
         self.report, runs = report, report.runs
-        self.episodes = list(chain.from_iterable(run.episodes for run in runs))
-        self.places = list(chain.from_iterable(run.places for run in runs))
+        every = Loaded.joined([run.counted for run in runs])
+        self.episodes, self.found_in, self.numbers = every.episodes, every.found_in, every.numbers
         self.outcomes = list(chain.from_iterable(run.outcomes for run in runs))
         self.causes = list(chain.from_iterable(run.causes for run in runs))
-        self.routes = np.fromiter(chain.from_iterable(run.routes for run in runs), np.int64)
+        self.routes = np.concatenate([run.routes for run in runs])
         self.runs = np.repeat(np.arange(len(runs)), [len(run.episodes) for run in runs])
         self._success = np.array([_SUCCESS.get(each, 0) for each in self.outcomes], dtype=float)
 
@@ -57,8 +57,7 @@ class Listing:
         if len(self.episodes) <= MOST_EPISODES:
             return list(range(len(self.episodes)))
         kinds = np.array(coded(zip(self.runs.tolist(), self.outcomes, self.causes, strict=True))[1])
-        fields = np.array(list(map(attrgetter(*_WORSE), self.episodes)), dtype=float)
-        badness = (fields * list(_WORSE.values())).T
+        badness = [sign * self.episodes.numbers(field) for field, sign in _WORSE.items()]
         ranks = np.minimum.reduce([_ranks(kinds, each) for each in badness])
         on_route = _ranks(self.routes * len(self.report.runs) + self.runs, badness[0])
         ranks[(on_route == 0) & np.isin(self.routes, self.shown_routes) & (ranks > 0)] = 1

@@ -10,6 +10,7 @@ from navmetrics_ros.core import causes
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.metrics import radii_needed_m
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.misses import NEAR_MISS_M, Miss, miss_of
 
 SUCCESS, UNKNOWN = "success", "unknown"
@@ -58,7 +59,7 @@ def success_rates(
     episodes: Sequence[Episode], weights: Floats, radii_m: Floats
 ) -> tuple[Floats, Floats]:
     """The least and the most that SR would be at each radius. The radii ascend."""
-    needed_m = np.array(list(map(radii_needed_m, episodes)))
+    needed_m = Episodes.of(episodes).numbers(radii_needed_m)
     least, most = (
         np.bincount(first, weights, len(radii_m) + 1).cumsum()[:-1] / weights.sum()
         for first in np.searchsorted(radii_m, needed_m.T, side="right")

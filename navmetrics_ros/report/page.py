@@ -26,6 +26,8 @@ from navmetrics_ros.report.drives import Drawing
 from navmetrics_ros.report.outcomes import OUTCOMES, SUCCESS, UNKNOWN, outcome
 from navmetrics_ros.report.page_data import data_url, page_data
 from navmetrics_ros.results.reading import load_settings
+from navmetrics_ros.summary.counting import flag_counts
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.estimate_text import value_text
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -90,12 +92,12 @@ def _answer(report: Report) -> dict[str, object]:
         tables.row_of(run.name, len(run.episodes), run.figures, index, report.measures)
         for index, run in enumerate(report.runs)
     ]
-    episodes = [episode for run in report.runs for episode in run.episodes]
+    episodes = Episodes.joined(run.episodes for run in report.runs)
     successes = sum(run.outcomes.count(SUCCESS) for run in report.runs)
     unknown = sum(run.outcomes.count(UNKNOWN) for run in report.runs)
     unsure = f", and {unknown:,} more may have" if unknown else ""
     counted = wording.count_of(len(episodes), "episode")
-    radii = wording.listed(sorted({episode.success_radius for episode in episodes}))
+    radii = wording.listed(sorted(episodes.tally("success_radius")))
     return {
         "verdict": f"{successes:,} of {counted} succeeded{unsure}.",
         "caption": f"Means over episodes with 95% intervals, at a success radius of {radii} m.",
@@ -135,7 +137,7 @@ def _tally(
 
 
 def _flags(report: Report) -> list[tuple[str, str, list[int]]]:
-    flags = [(flag for episode in run.episodes for flag in episode.flags) for run in report.runs]
+    flags = [flag_counts(run.episodes).elements() for run in report.runs]
     return _tally(flags, {flag.name: flag.value for flag in Flag})
 
 

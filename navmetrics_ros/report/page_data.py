@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from navmetrics_ros.analysis.selection import group_name
+from navmetrics_ros.analysis.selection import group_names, label_keys, label_of
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.core.causes import CAUSES
 from navmetrics_ros.core.episode import Episode
@@ -101,12 +101,12 @@ def _facets(listing: Listing) -> Iterator[dict[str, Any]]:
     yield _facet("Outcome", *coded(listing.outcomes), listing)
     yield _facet("Cause", *coded(cause or "none" for cause in listing.causes), listing)
     yield _facet("Route", report.route_names, listing.routes.tolist(), listing)
-    labels = {key for episode in episodes for key in episode.labels} - {ROUTE_LABEL}
+    labels = label_keys(episodes) - {ROUTE_LABEL}
     for key in dict.fromkeys([*report.by, *sorted(labels, key=natural_order)]):
         values: Iterable[str] = (
-            (episode.labels.get(key, f"(no {key})") for episode in episodes)
+            (f"(no {key})" if x is None else x for x in episodes.values(label_of, key))
             if key in labels
-            else (group_name(episode, [key]) for episode in episodes)
+            else group_names(episodes, [key])
         )
         yield _facet(key, *coded(values), listing) | {"inTable": key in report.by}
 
@@ -139,7 +139,8 @@ def _columns(drawing: Drawing) -> list[tuple[Any, str, int, bool]]:
 
 
 def _episode(listing: Listing, drive: Drive, columns: Sequence[Any]) -> dict[str, Any]:
-    episode, (folder, number) = drive.episode, listing.places[drive.row]
+    episode = drive.episode
+    folder, number = listing.found_in[drive.row], int(listing.numbers[drive.row])
     if episode.cause != listing.causes[drive.row]:
         episode = replace(episode, cause=listing.causes[drive.row])
     values, timeline = [column[0](episode) for column in columns], drive.timeline

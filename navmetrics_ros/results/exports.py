@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.index import Index
 from navmetrics_ros.results.journal import replace_file, stamp_of
 from navmetrics_ros.results.table import Columns
-from navmetrics_ros.summary.totals import Summary
+
+if TYPE_CHECKING:
+    from navmetrics_ros.summary.totals import Summary
 
 ORDINARY_EPISODES = 5000
 """In a larger folder, a file that would take every episode to bring up to date is removed."""
 
 _LOG = logging.getLogger(__name__)
-_After = Callable[[int], list[Episode]]
+_After = Callable[[int], Sequence[Episode]]
 
 
 class Exports:
@@ -32,8 +35,10 @@ class Exports:
         """As of the last `update`, if it was at hand."""
         self._edition, self._counted = "", 0
 
-    def count(self, episodes: list[Episode], edition: str) -> Summary:
+    def count(self, episodes: Sequence[Episode], edition: str) -> Summary:
         """Start the summary afresh, from all episodes of this edition."""
+        from navmetrics_ros.summary.totals import Summary
+
         self.summary, self._edition, self._counted = Summary(episodes), edition, len(episodes)
         return self.summary
 
@@ -50,8 +55,7 @@ class Exports:
         path, edition = self._folder / layout.SUMMARY, index.edition
         summary, self.summary = self.summary, None
         if summary and edition == self._edition:
-            for episode in after(self._counted):
-                summary.add(episode)
+            summary.add(after(self._counted))
             self.summary, self._counted = summary, len(index)
         if index.recall(layout.SUMMARY) == [edition, len(index), stamp_of(path)]:
             return

@@ -17,6 +17,7 @@ from navmetrics_ros.core.settings_input import as_layer
 from navmetrics_ros.core.wording import count_of, listed
 from navmetrics_ros.results import layout, rules
 from navmetrics_ros.results.annotations import Annotation
+from navmetrics_ros.results.blocks import RESTORED_AFTER
 from navmetrics_ros.results.catalogue import Catalogue, Placed
 from navmetrics_ros.results.exports import ORDINARY_EPISODES, Exports
 from navmetrics_ros.results.floors import save_floors
@@ -25,7 +26,6 @@ from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.origins import Origin
 from navmetrics_ros.results.pending import left_pending
 from navmetrics_ros.results.reading import load_settings
-from navmetrics_ros.results.record import RESTORED_AFTER
 from navmetrics_ros.results.rescoring import Revision, keep_earlier
 from navmetrics_ros.results.trajectories import paths_line
 

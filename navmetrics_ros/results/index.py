@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import fcntl
+import marshal
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import fields
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -18,14 +18,15 @@ from navmetrics_ros.core.episode import Episode, Paths
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import indexing, layout
 from navmetrics_ros.results.annotations import Annotation, apply_annotation
+from navmetrics_ros.results.blocks import DEFAULTS, Stored, parse_episode
 from navmetrics_ros.results.database import Connection, Database
 from navmetrics_ros.results.journal import Journal
-from navmetrics_ros.results.record import Record, parse_episode, with_annotations
+from navmetrics_ros.results.record import Record, annotator
 from navmetrics_ros.results.recordings import Entry, RecordingKey
 from navmetrics_ros.results.trajectories import paths_at
 
 _T = TypeVar("_T")
-_SHAPE = indexing.SCHEMA + " ".join(each.name for each in fields(Episode))
+_SHAPE = f"{indexing.SCHEMA} {DEFAULTS} {marshal.version}"
 _VERSION = f"{__version__} {zlib.crc32(_SHAPE.encode())}"
 
 
@@ -52,8 +53,8 @@ def locked(folder: Path) -> Iterator[Index]:
 
 
 def read_record(folder: Path) -> Record:
-    """The whole record, without the lock. An index only spares it the checking of values."""
-    return Record(folder, is_sound=Index(folder).is_sound())
+    """The whole record, without the lock. An index only spares it the parsing of lines."""
+    return Record(folder, Index(folder).stored_blocks())
 
 
 class Index(Mapping[str, Episode]):
@@ -111,9 +112,9 @@ class Index(Mapping[str, Episode]):
         """Stays the same for as long as episodes are only added at the end."""
         return str(self.recall("edition"))
 
-    def is_sound(self) -> bool:
-        """Whether a writer has checked every episode's line as it is now. This reads none."""
-        return bool(self._database.peek(partial(indexing.is_sound, folder=self.folder)))
+    def stored_blocks(self) -> list[Stored]:
+        """As a writer left them, if one did. This does not bring the index up to date."""
+        return self._database.peek(indexing.stored_blocks) or []
 
     def faults(self) -> dict[str, str]:
         """As `Record.faults`."""
@@ -188,11 +189,12 @@ class Index(Mapping[str, Episode]):
         """An episode as it was stored, and after each of its annotations."""
         return list(accumulate(self.annotations_of(name), apply_annotation, initial=self[name]))
 
-    def annotated(self, after: int = 0) -> list[Episode]:
+    def annotated(self, after: int = 0) -> Sequence[Episode]:
         """The episodes after this number, with their annotations applied."""
-        episodes = {each.episode_id: each for each in self._episodes("number > ?", after)}
+        if not after and (stored := self._database.run(indexing.stored_blocks)):
+            return Record(self.folder, stored, is_quiet=True).annotated()
         theirs = self._annotations("id IN (SELECT id FROM episodes WHERE number > ?)", after)
-        return with_annotations(episodes, theirs)
+        return list(map(annotator(theirs), self._episodes("number > ?", after)))
 
     def paths_of(self, name: str) -> Paths | None:
         """An episode's latest paths."""

@@ -1,15 +1,16 @@
-"""Filling the index from the folder's files of JSON lines. It holds where lines are, by key."""
+"""Filling the index from the folder's files of JSON lines. It holds where lines are, by key,
+and the episodes in packed blocks."""
 
 from __future__ import annotations
 
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from navmetrics_ros.results import layout, record, recordings
+from navmetrics_ros.results import blocks, layout, record, recordings
 from navmetrics_ros.results.database import Connection
 from navmetrics_ros.results.journal import Journal, stamp_of
 from navmetrics_ros.results.trajectories import path_offsets
@@ -25,6 +26,7 @@ CREATE INDEX by_time ON episodes (goal_id IS NULL, source IS NULL, start_time);
 CREATE INDEX by_labels ON episodes (labels, goal_id IS NULL, source IS NULL, start_time);
 CREATE INDEX by_source ON episodes (source);
 CREATE INDEX by_rules ON episodes (rules, number);
+CREATE TABLE blocks (end INTEGER PRIMARY KEY, lines, checksum, data);
 CREATE TABLE annotations (id, at, PRIMARY KEY (id, at)) WITHOUT ROWID;
 CREATE TABLE trajectories (id UNIQUE, at);
 CREATE TABLE origins (id, fingerprint, namespace, PRIMARY KEY (id, fingerprint, namespace))
@@ -81,11 +83,9 @@ def labels_key(labels: Mapping[str, str]) -> int:
     return zlib.crc32(ascii(sorted(labels.items())).encode())
 
 
-def is_sound(db: Connection, folder: Path) -> bool:
-    """Whether every line of episodes.jsonl, as it is now, has been checked and found good."""
-    known, *_ = recall(db, layout.EPISODES) or [""]
-    faults = db.rows("SELECT 1 FROM faults WHERE file = ? LIMIT 1", layout.EPISODES)
-    return bool(known == stamp_of(folder / layout.EPISODES)) and not faults
+def stored_blocks(db: Connection) -> list[blocks.Stored]:
+    """For `Record`, which checks them against the file."""
+    return db.execute("SELECT end, checksum, data FROM blocks ORDER BY end").fetchall()
 
 
 def _new_edition(db: Connection) -> None:
@@ -98,41 +98,58 @@ def _or_update(key: str, *columns: str) -> str:
     return f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
 
 
-def _sound_lines(
-    db: Connection, journal: Journal, fault_of: Callable[[dict[str, Any]], str | None]
-) -> Iterator[dict[str, Any]]:
-    """The other lines go into `faults`: an episode's by its id, as a later line may mend it."""
-    file = journal.path.name
-    faulty = {name for (name,) in db.rows("SELECT name FROM faults WHERE file = ?", file)}
-    for line in journal.read_new():
-        fault = fault_of(line)
-        name = str(line["episode_id"]) if file == layout.EPISODES else f"line {journal.number}"
+def _note_faults(db: Connection, block: blocks.Block, faulty: set[str]) -> None:
+    """By the episode's id, as a later line may mend it."""
+    for name, number, fault in block.verdicts() if faulty else block.faults:
+        key = layout.EPISODES, name
         if fault:
             faulty.add(name)
-            db.rows("REPLACE INTO faults VALUES (?, ?, ?, ?)", file, name, journal.number, fault)
-            continue
-        if name in faulty:
-            db.rows("UPDATE faults SET text = NULL WHERE file = ? AND name = ?", file, name)
-        yield line
+            db.rows("REPLACE INTO faults VALUES (?, ?, ?, ?)", *key, number, fault)
+        elif name in faulty:
+            db.rows("UPDATE faults SET text = NULL WHERE file = ? AND name = ?", *key)
+
+
+def _blocks_end(db: Connection) -> tuple[int, int]:
+    end, lines = db.rows("SELECT max(end), lines FROM blocks")[0]
+    return end or 0, lines or 0
+
+
+def _keep(db: Connection, block: blocks.Block, checksum: int | None) -> None:
+    if checksum is not None:
+        db.rows("INSERT INTO blocks VALUES (?, ?, ?, ?)", *block.end, *block.stored(checksum)[1:])
+
+
+def _episode_rows(db: Connection, journal: Journal) -> Iterator[tuple[Any, ...]]:
+    """Blocks are kept as they fill. Readers parse the lines after the last."""
+    faulty = {
+        name for (name,) in db.rows("SELECT name FROM faults WHERE file = ?", layout.EPISODES)
+    }
+    is_at_border = _blocks_end(db) == journal.position
+    for block, offsets, checksum in blocks.parse_blocks(journal):
+        _note_faults(db, block, faulty)
+        _keep(db, block, checksum if is_at_border else None)
+        for at, each in zip(offsets, block.packed.visit(range(len(offsets))), strict=True):
+            yield (
+                each.episode_id,
+                at,
+                each.goal_id or None,
+                None if each.start_time is None else float(each.start_time),
+                each.source,
+                f"{each.robot_radius} {each.max_speed}",
+                labels_key(each.labels),
+                block.after.get(each.episode_id),
+            )
+    if journal.position[0] - (end := _blocks_end(db))[0] >= blocks.BLOCK_BYTES:
+        again = Journal(journal.path, *end, on_torn=lambda _: None)
+        for block, _, checksum in blocks.parse_blocks(again):
+            _keep(db, block, checksum)
 
 
 def _read_episodes(db: Connection, journal: Journal) -> None:
     before = count(db)
     # An episode that follows an absent one stays last.
     waiting = db.rows("SELECT 1 FROM episodes WHERE number = ? AND follows IS NOT NULL", before)
-    rows = [
-        (
-            line["episode_id"],
-            journal.at,
-            line.get("goal_id") or None,
-            None if line.get("start_time") is None else float(line["start_time"]),
-            line.get("source"),
-            f"{line.get('robot_radius')} {line.get('max_speed')}",
-            labels_key(line.get("labels", {})),
-            record.restored_after(line),
-        )
-        for line in _sound_lines(db, journal, record.episode_fault)
-    ]
+    rows = list(_episode_rows(db, journal))
     db.for_each(
         "INSERT INTO episodes VALUES "
         "(?, (SELECT coalesce(max(number), 0) + 1 FROM episodes), ?, ?, ?, ?, ?, ?, ?) "
@@ -154,9 +171,12 @@ def _read_episodes(db: Connection, journal: Journal) -> None:
 
 
 def _read_annotations(db: Connection, journal: Journal) -> None:
-    lines = _sound_lines(db, journal, record.annotation_fault)
-    rows = [(line["episode_id"], journal.at) for line in lines]
-    db.for_each("INSERT INTO annotations VALUES (?, ?)", rows)
+    for line in journal.read_new():
+        if fault := record.annotation_fault(line):
+            place = layout.ANNOTATIONS, f"line {journal.number}", journal.number
+            db.rows("REPLACE INTO faults VALUES (?, ?, ?, ?)", *place, fault)
+        else:
+            db.rows("INSERT INTO annotations VALUES (?, ?)", line["episode_id"], journal.at)
     _new_edition(db)
 
 
@@ -189,7 +209,7 @@ def _read_recordings(db: Connection, journal: Journal) -> None:
 
 
 _FILES: dict[str, tuple[Any, ...]] = {
-    layout.EPISODES: (_read_episodes, "episodes"),
+    layout.EPISODES: (_read_episodes, "episodes", "blocks"),
     layout.ANNOTATIONS: (_read_annotations, "annotations"),
     layout.PATHS: (_read_paths, "trajectories"),
     layout.ORIGINS: (_read_origins, "origins", "withdrawn"),

@@ -59,7 +59,8 @@ class Journal:
     ) -> None:
         """Begin at a `position`. `on_torn` takes the number of a torn line, for no warning."""
         self.path = path
-        self._offset, self._lines, self._on_torn = offset, lines, on_torn
+        self._offset, self._lines = offset, lines
+        self.on_torn = on_torn or (lambda number: _LOG.warning("%s", self.about_torn(number)))
         self.at = self.number = 0
         """The offset and the number of the line that was read last."""
 
@@ -131,10 +132,7 @@ class Journal:
         """The record in the line that was read last."""
         record = _record(line)
         if record is None and not line.isspace():
-            if self._on_torn:
-                self._on_torn(self.number)
-            else:
-                _LOG.warning("%s", self.about_torn(self.number))
+            self.on_torn(self.number)
         return record
 
 

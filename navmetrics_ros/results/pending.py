@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.core.settings_input import as_layer, make_settings
 from navmetrics_ros.results import layout
+from navmetrics_ros.results.blocks import parse_episode
 from navmetrics_ros.results.journal import Journal, to_json
-from navmetrics_ros.results.record import parse_episode
 from navmetrics_ros.results.trajectories import parse_paths, paths_line
 
 if TYPE_CHECKING:

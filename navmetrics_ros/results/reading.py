@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +13,15 @@ from navmetrics_ros.core.episode import Episode, Paths
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.annotations import apply_annotation
+from navmetrics_ros.results.blocks import parse_episode as parse_episode
 from navmetrics_ros.results.index import read_record
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.record import Record
-from navmetrics_ros.results.record import parse_episode as parse_episode
 from navmetrics_ros.results.trajectories import StoredPaths
 
 if TYPE_CHECKING:
     from navmetrics_ros.maps.grid import Grid
+    from navmetrics_ros.summary.episodes import Episodes
 
 _LOG = logging.getLogger(__name__)
 
@@ -29,10 +31,16 @@ def load_results(folder: str | Path) -> list[Episode]:
 
     Excluded episodes are among them, with the reason in `excluded`.
     """
+    return list(load_episodes(folder))
+
+
+def load_episodes(folder: str | Path) -> Episodes:
+    """The same, without an object for each."""
     record = read_record(results_folder(folder))
     if record.faults:
         raise NavmetricsError(next(iter(record.faults.values())))
-    if absent := {each.episode_id for each in record.annotations} - record.episodes.keys():
+    named = {each.episode_id for each in record.annotations}
+    if absent := named and named.difference(record.episodes.map(attrgetter("episode_id"))):
         origins = Journal(record.folder / layout.ORIGINS).read_new()
         withdrawn = {str(line.get("episode_id")) for line in origins if line.get("withdrawn")}
         for name in sorted(absent - withdrawn):
@@ -45,10 +53,11 @@ def load_earlier_states(folder: Path) -> dict[str, list[Episode]]:
     history = defaultdict(list)
     for home in (folder / layout.EARLIER).glob("[0-9]*"):
         record = Record(home)
-        for name, episode in record.episodes.items():
+        episodes = {each.episode_id: each for each in record.episodes}
+        for name, episode in episodes.items():
             history[name].append(episode)
         for each in record.annotations:
-            if each.episode_id in record.episodes:
+            if each.episode_id in episodes:
                 states = history[each.episode_id]
                 states.append(apply_annotation(states[-1], each))
     return history

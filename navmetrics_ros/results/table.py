@@ -24,10 +24,12 @@ class Columns:
     custom: tuple[str, ...]
 
     @classmethod
-    def of(cls, episodes: list[Episode]) -> Columns:
+    def of(cls, episodes: Iterable[Episode]) -> Columns:
         """One column for each label and each custom metric."""
-        labels = {key for episode in episodes for key in episode.labels}
-        custom = {key for episode in episodes for key in episode.custom}
+        labels, custom = set[str](), set[str]()
+        for episode in episodes:
+            labels.update(episode.labels)
+            custom.update(episode.custom)
         return cls(tuple(sorted(labels)), tuple(sorted(custom)))
 
     def cover(self, episode: Episode) -> bool:

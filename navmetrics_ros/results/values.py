@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
+from types import NoneType
 from typing import Any, get_args
 
 from navmetrics_ros.core.episode import LARGEST, EndReason
@@ -19,6 +20,31 @@ def first_fault(line: Mapping[str, Any], record_type: type) -> str | None:
         if name in line and not (may_be_none if line[name] is None else fits(line[name])):
             return f"{name} is {line[name]!r:.60}, not {wanted}"
     return None
+
+
+def all_fit(columns: Mapping[str, Sequence[Any]], record_type: type) -> bool:
+    """Whether no line has a `first_fault`, given the values of each field."""
+    for name, may_be_none, fits, _ in _checks(record_type):
+        values = columns[name]
+        if NoneType in (types := set(map(type, values))):
+            if not may_be_none:
+                return False
+            types.remove(NoneType)
+            values = [each for each in values if each is not None] if types else ()
+        if not all(map(fits, _telling(values, types, is_range=fits is not _is_count))):
+            return False
+    return True
+
+
+def _telling(values: Sequence[Any], types: set[type], *, is_range: bool) -> Iterable[Any]:
+    """Values that fit only if all do. `is_range`: any float does that lies between two that do."""
+    if types == {float} and is_range and not math.isnan(sum(values)):
+        return min(values), max(values)
+    return set(values) if len(types) == 1 and types <= {str, int, bool} else values
+
+
+def _is_count(value: Any) -> bool:
+    return _is_number(value) and value >= 0 and value % 1 == 0
 
 
 def _is_number(value: Any) -> bool:
@@ -42,7 +68,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _list_of(fits: _Test) -> _Test:
-    return lambda value: isinstance(value, list) and all(map(fits, value))
+    return lambda value: isinstance(value, (list, tuple)) and all(map(fits, value))
 
 
 def _mapping_of(fits: _Test) -> _Test:
@@ -51,7 +77,7 @@ def _mapping_of(fits: _Test) -> _Test:
 
 _BY_TYPE: dict[str, tuple[_Test, str]] = {
     "float": (_is_number, "a number such as 0.18"),
-    "int": (lambda value: _is_number(value) and value >= 0 and value % 1 == 0, "a count"),
+    "int": (_is_count, "a count"),
     "bool": (lambda value: isinstance(value, bool), "true or false"),
     "str": (_is_text, "text in quotes"),
     "Pose": (_is_pose, "[x, y, yaw]"),

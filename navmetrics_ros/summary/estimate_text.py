@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from navmetrics_ros.core.wording import number
-from navmetrics_ros.summary.estimator import Estimate
+
+if TYPE_CHECKING:
+    from navmetrics_ros.summary.estimator import Estimate
 
 
 def value_text(estimate: Estimate, *, signed: bool = False, digits: int = 2) -> str:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from operator import add, sub
+from operator import add, mul, sub
 
-from navmetrics_ros.core.episode import LARGEST, Episode
+import numpy as np
+
+from navmetrics_ros.core.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.episode import LARGEST
 from navmetrics_ros.core.measures import Measure
-from navmetrics_ros.summary.counting import doubts_on
+from navmetrics_ros.summary.counting import doubts_of
+from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_interval
 
 # Sums are whole numbers. Taking a route out of them and putting it back then loses nothing, and
@@ -18,6 +22,7 @@ from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_inter
 _VALUE_SCALE = 2**64
 _FLOAT_SCALE = float(_VALUE_SCALE)
 _WEIGHT_SCALE = 720720 * 2**20
+_DIGIT_BITS = 32
 
 _Unit = tuple[int, int, int]
 """The weight of some episodes, their weighted total, and the most that unknown ones could add."""
@@ -66,6 +71,30 @@ def is_known(value: float | None) -> bool:
     return value is not None and abs(value) < LARGEST
 
 
+def measured(episodes: Episodes, measure: Measure) -> tuple[Floats, Mask]:
+    """Each episode's value, NaN where it has none, and whether the measure applies to it."""
+    values = episodes.numbers(measure.value or measure.key)
+    applies = episodes.mask(measure.over) if measure.over else np.ones(len(values), bool)
+    return np.where(applies & (np.abs(values) < LARGEST), values, np.nan), applies
+
+
+class Batch:
+    """Episodes with the numbers of their routes, sorted once for every measure."""
+
+    def __init__(self, episodes: Episodes, routes: Ints, weights: Floats | None = None) -> None:
+        weights = np.ones(len(routes)) if weights is None else weights
+        self.episodes, self.order = episodes, np.lexsort((weights, routes))
+        routes, weights = routes[self.order], weights[self.order]
+        self.starts = np.flatnonzero(
+            np.diff(routes, prepend=-1) | (np.diff(weights, prepend=0) != 0)
+        )
+        """Where in `order` each stretch of one route and one weight begins."""
+        self.routes: list[int] = routes[self.starts].tolist()
+        self.sizes = [round(weight * _WEIGHT_SCALE) for weight in weights[self.starts].tolist()]
+        self.doubted = np.flatnonzero(episodes.values(doubts_of).astype(bool))
+        self.doubts = episodes.values(doubts_of)[self.doubted]
+
+
 class Estimator:
     """Add episodes, then ask for one measure's estimate.
 
@@ -75,36 +104,42 @@ class Estimator:
 
     def __init__(self, measure: Measure) -> None:
         self._measure = measure
-        self._routes, self._trials = _Units(), _Units()
+        self._units: dict[int, _Unit] = {}
+        self._routes, self._trials = _Sums(), _Sums()
         self._known = self._unknown = 0
         self._doubts: Counter[str] = Counter()
 
-    def add(self, episodes: Sequence[Episode], route: int, weight: float = 1.0) -> None:
-        """Count episodes of the route with this number, each with this weight."""
-        measure, size = self._measure, round(weight * _WEIGHT_SCALE)
-        values: list[int] = []
-        unknown, read = 0, measure.read
-        for episode in filter(measure.over, episodes) if measure.over else episodes:
-            value = read(episode)
-            if value is None or not is_known(value):
-                unknown += 1
-                continue
-            values.append(int(float(value) * _FLOAT_SCALE))
-            if episode.flags and (doubts := doubts_on(episode, measure.rests_on)):
-                self._doubts.update(doubts)
-        self._known += len(values)
-        self._unknown += unknown
-        unknown *= measure.share
-        if count := len(values) + unknown:
-            most = size * _VALUE_SCALE
-            self._routes.add(route, (size * count, size * sum(values), most * unknown))
-            if len(self._routes.units) == 1:
-                for unit in [(size, size * x, 0) for x in values] + [(size, 0, most)] * unknown:
-                    self._trials.add(len(self._trials.units), unit)
+    def add(self, batch: Batch) -> None:
+        """Count more episodes."""
+        values, applies = measured(batch.episodes, self._measure)
+        known = values == values
+        unknown = applies & ~known
+        self._known += int(np.count_nonzero(known))
+        self._unknown += int(np.count_nonzero(unknown))
+        for doubts, count in Counter(batch.doubts[known[batch.doubted]].tolist()).items():
+            for flag, doubted in doubts:
+                if not doubted.isdisjoint(self._measure.rests_on):
+                    self._doubts[flag] += count
+        if not (held := applies if self._measure.share else known).any():
+            return
+        columns = held, held & unknown, *_digits(np.where(known, values, 0.0))
+        rows = np.array(columns, np.int64).take(batch.order, axis=1)
+        before: dict[int, _Unit] = {}
+        more = _units(batch.sizes, np.add.reduceat(rows, batch.starts, axis=1))
+        for route, unit in zip(batch.routes, more, strict=True):
+            if unit[0]:
+                old = self._units.get(route, _EMPTY)
+                before.setdefault(route, old)
+                self._units[route] = old[0] + unit[0], old[1] + unit[1], old[2] + unit[2]
+        self._routes.take([unit for unit in before.values() if unit[0]], sub)
+        self._routes.take([self._units[route] for route in before], add)
+        if len(self._units) == 1:
+            sizes = np.repeat(batch.sizes, np.diff(batch.starts, append=len(values))).tolist()
+            self._trials.take([unit for unit in _units(sizes, rows) if unit[0]], add)
 
     def estimate(self, alpha: float = ALPHA) -> Estimate:
         """The weighted mean. Routes are the independent units, or the trials of a lone route."""
-        routes = len(self._routes.units)
+        routes = len(self._units)
         if not routes:
             return Estimate(unknown=self._unknown)
         spreads = (self._routes if routes > 1 else self._trials).spreads()
@@ -120,37 +155,52 @@ class Estimator:
         return Estimate(mean, low, high, bounds, self._known, routes, self._unknown, doubts)
 
 
-class _Units:
-    """Sums of powers over the units, brought up to date for those that changed."""
+def _digits(values: Floats) -> Floats:
+    """The whole part of each scaled value in digits, the lowest first, which int64 can sum."""
+    count = math.frexp(np.abs(values).max() * _FLOAT_SCALE)[1] // _DIGIT_BITS + 1
+    scales = [[_FLOAT_SCALE / 2 ** (_DIGIT_BITS * place)] for place in range(count + 1)]
+    above = np.trunc(values * scales)
+    digits: Floats = above[:-1] - above[1:] * 2.0**_DIGIT_BITS
+    return digits
+
+
+def _units(sizes: Sequence[int], rows: Ints) -> Iterable[_Unit]:
+    """From each one's weight an episode, its count, its unknown ones and its total's digits."""
+    counts, unknown, *digits = rows.tolist()
+    totals = digits.pop()
+    for lower in reversed(digits):
+        totals = [(high << _DIGIT_BITS) + low for high, low in zip(totals, lower, strict=True)]
+    most = (size * count * _VALUE_SCALE for size, count in zip(sizes, unknown, strict=True))
+    return zip(map(mul, sizes, counts), map(mul, sizes, totals), most, strict=True)
+
+
+class _Sums:
+    """Sums of powers over some units."""
 
     def __init__(self) -> None:
-        self.units: dict[int, _Unit] = {}
-        self._as_summed: dict[int, _Unit] = {}
-        self._least = self._most_less_least = _powers(0, 0)
+        self._count = 0
+        self._least = self._most = _powers((), ())
 
-    def add(self, key: int, more: _Unit) -> None:
-        unit = self.units.get(key, _EMPTY)
-        self._as_summed.setdefault(key, unit)
-        self.units[key] = unit[0] + more[0], unit[1] + more[1], unit[2] + more[2]
+    def take(self, units: Sequence[_Unit], combine: Callable[[int, int], int]) -> None:
+        """Add units, or subtract them."""
+        if units:
+            weights, totals, unknown = zip(*units, strict=True)
+            least = _powers(weights, totals)
+            most = _powers(weights, list(map(add, totals, unknown))) if any(unknown) else least
+            self._count = combine(self._count, len(units))
+            self._least = tuple(map(combine, self._least, least))
+            self._most = tuple(map(combine, self._most, most))
 
     def spreads(self) -> tuple[Spread, Spread]:
         """With every unknown value at its least, and at its most."""
-        for key, before in self._as_summed.items():
-            for (weight, total, unknown), combine in ((before, sub), (self.units[key], add)):
-                if weight:
-                    least = _powers(weight, total)
-                    self._least = tuple(map(combine, self._least, least))
-                if unknown:
-                    extra = map(sub, _powers(weight, total + unknown), least)
-                    self._most_less_least = tuple(map(combine, self._most_less_least, extra))
-        self._as_summed.clear()
-        most = tuple(map(add, self._least, self._most_less_least))
-        return _spread(self._least, len(self.units)), _spread(most, len(self.units))
+        least = _spread(self._least, self._count)
+        return least, least if self._most == self._least else _spread(self._most, self._count)
 
 
-def _powers(w: int, t: int) -> tuple[int, ...]:
-    ww, tt = w * w, t * t
-    return w, t, tt, t * w, ww, tt * t, tt * w, t * ww, ww * w
+def _powers(w: Sequence[int], t: Sequence[int]) -> tuple[int, ...]:
+    ww, tt = list(map(mul, w, w)), list(map(mul, t, t))
+    cubes = (map(mul, *pair) for pair in ((tt, t), (tt, w), (t, ww), (ww, w)))
+    return tuple(map(sum, (w, t, tt, map(mul, t, w), ww, *cubes)))
 
 
 def _spread(sums: tuple[int, ...], units: int) -> Spread:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from navmetrics_ros.core.episode import TRUE_POSES, Episode
+from navmetrics_ros.core.episode import TRUE_POSES
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.measures import MAIN
 from navmetrics_ros.core.wording import count_of, listed
-from navmetrics_ros.summary.counting import counts
-from navmetrics_ros.summary.estimator import Estimate
+from navmetrics_ros.summary.counting import counts, flag_counts, has_ne
 from navmetrics_ros.summary.misses import Miss, miss_of
+
+if TYPE_CHECKING:
+    from navmetrics_ros.summary.episodes import Episodes
+    from navmetrics_ros.summary.estimator import Estimate
 
 _SOURCES = {"true": "true", "laser": "checked by laser", "believed": "only believed"}
 _REMEDIES = {
@@ -29,26 +33,24 @@ _REMEDIES = {
 class Remarks:
     """Running counts over restated episodes, and the sentences that follow from them."""
 
-    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+    def __init__(self, episodes: Episodes | None = None) -> None:
         self.counted = self.nothing_to_do = 0
         self.flags: Counter[str] = Counter()
         self.ne_sources = dict.fromkeys(_SOURCES, 0)
         self._misses: Counter[Miss | None] = Counter()
-        for episode in episodes:
-            self.add(episode)
+        if episodes:
+            self.add(episodes)
 
-    def add(self, episode: Episode) -> None:
-        """Take note of one episode."""
-        if not counts(episode):
-            self.nothing_to_do += not episode.excluded
-            return
-        self.counted += 1
-        for flag in episode.flags:
-            self.flags[flag] += 1
-        self._misses[miss_of(episode)] += 1
-        if episode.ne_m is not None:
-            source = "true" if episode.pose_source in TRUE_POSES else "believed"
-            self.ne_sources["laser" if episode.pose_source == "scan" else source] += 1
+    def add(self, episodes: Episodes) -> None:
+        """Take note of more episodes."""
+        kept = episodes.where(episodes.mask(counts))
+        self.counted += len(kept)
+        self.nothing_to_do += len(episodes) - len(kept) - int(episodes.mask("excluded").sum())
+        self.flags.update(flag_counts(kept))
+        self._misses.update(kept.tally(miss_of))
+        for source, count in kept.where(kept.mask(has_ne)).tally("pose_source").items():
+            kind = "true" if source in TRUE_POSES else "believed"
+            self.ne_sources["laser" if source == "scan" else kind] += count
 
     def sentences(self) -> Iterator[str]:
         """What is in no mean, advice, help, and each flag that bears on the figures."""

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import product
 
+import numpy as np
+
+from navmetrics_ros.core.arrays import Ints
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.flags import Flag
+from navmetrics_ros.summary.episodes import Episodes
 
 ROUTE_LABEL = "route"
 GOAL_TOLERANCE_M = 0.3
 START_TOLERANCE_M = 1.0
 """A robot starts where it stopped, which can be half a metre off on each side."""
 
+_NOWHERE = math.nan, math.nan, None
 _Ends = tuple[float, float, float, float]
 """Start and goal, in units of their tolerances."""
 
@@ -35,10 +41,22 @@ class RouteFinder:
 
     def number(self, episode: Episode) -> int:
         """The episode's route, which is its place in `names`."""
-        label = episode.labels.get(ROUTE_LABEL)
+        return self._number(_label(episode), _places(episode), lambda: episode.episode_id)
+
+    def numbers(self, episodes: Episodes) -> Ints:
+        """`number` for each."""
+        places, ids = episodes.numbers(_places), cache(lambda: episodes.values("episode_id"))
+
+        def number(row: int, label: str | None) -> int:
+            return self._number(label, places[row].tolist(), lambda: ids()[row])
+
+        known, labels = self._labels, enumerate(episodes.values(_label).tolist())
+        return np.array([known[x] if x in known else number(row, x) for row, x in labels], np.int64)
+
+    def _number(self, label: str | None, places: Sequence[float], name: Callable[[], str]) -> int:
         if label in self._labels:
             return self._labels[label]
-        ends = _ends(episode)
+        ends = _ends(places)
         near = self._unlabelled.near(ends)
         if label:
             near = [each for each in near if each[1] not in self._taken_over]
@@ -46,7 +64,7 @@ class RouteFinder:
             near += self._labelled.near(ends)
         number = min(near)[1] if near else len(self.names)
         if not near:
-            self.names.append(_name(episode))
+            self.names.append(_name(places) if ends else f"episode {name()}")
             (self._labelled if label else self._unlabelled).add(ends, number)
         if label:
             self._labels[label], self.names[number] = number, str(label)
@@ -56,15 +74,12 @@ class RouteFinder:
 
 def labels_with_two_goals(episodes: Sequence[Episode]) -> list[str]:
     """The route labels whose goals lie over a metre apart, as when two suites share their ids."""
-    first: dict[str, tuple[float, float]] = {}
-    doubtful = set()
-    for episode in episodes:
-        has_one_goal = Flag.several_goals.name not in episode.flags
-        if (label := episode.labels.get(ROUTE_LABEL)) and episode.goal and has_one_goal:
-            goal = episode.goal[:2]
-            if math.dist(first.setdefault(label, goal), goal) > 1.0:
-                doubtful.add(str(label))
-    return sorted(doubtful)
+    episodes = Episodes.of(episodes)
+    labels, goals = episodes.values(_label), episodes.numbers(_places).reshape(-1, 4)[:, 2:]
+    kept = labels.astype(bool) & ~np.isnan(goals[:, 0]) & ~episodes.mask(_has_several_goals)
+    labels, goals, first = labels[kept], goals[kept], dict[str, int]()
+    firsts = list(map(first.setdefault, labels.tolist(), range(len(labels))))
+    return sorted(map(str, set(labels[np.hypot(*(goals - goals[firsts]).T) > 1.0])))
 
 
 class _KnownRoutes:
@@ -95,21 +110,33 @@ class _KnownRoutes:
         return found
 
 
-def _ends(episode: Episode) -> _Ends | None:
-    start, goal = episode.start, episode.goal
-    if not start or not goal:
+def _label(episode: Episode) -> str | None:
+    return episode.labels.get(ROUTE_LABEL)
+
+
+def _has_several_goals(episode: Episode) -> bool:
+    return bool(flags := episode.flags) and Flag.several_goals.name in flags
+
+
+def _places(episode: Episode) -> tuple[float, float, float, float]:
+    """Start and goal, NaN where unknown."""
+    start, goal = episode.start or _NOWHERE, episode.goal or _NOWHERE
+    return start[0], start[1], goal[0], goal[1]
+
+
+def _ends(places: Sequence[float]) -> _Ends | None:
+    x0, y0, x1, y1 = places
+    if math.isnan(x0 + x1):
         return None
     return (
-        start[0] / START_TOLERANCE_M,
-        start[1] / START_TOLERANCE_M,
-        goal[0] / GOAL_TOLERANCE_M,
-        goal[1] / GOAL_TOLERANCE_M,
+        x0 / START_TOLERANCE_M,
+        y0 / START_TOLERANCE_M,
+        x1 / GOAL_TOLERANCE_M,
+        y1 / GOAL_TOLERANCE_M,
     )
 
 
-def _name(episode: Episode) -> str:
-    if not episode.start or not episode.goal:
-        return f"episode {episode.episode_id}"
+def _name(places: Sequence[float]) -> str:
     # Adding zero turns -0.0 into 0.0.
-    x0, y0, x1, y1 = (round(x, 1) + 0.0 for x in (*episode.start[:2], *episode.goal[:2]))
+    x0, y0, x1, y1 = (round(x, 1) + 0.0 for x in places)
     return f"({x0}, {y0}) to ({x1}, {y1})"

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, reduce
+from operator import add
 from typing import Any
+
+import numpy as np
 
 from navmetrics_ros.core.episode import FORMAT_VERSION, Episode
 from navmetrics_ros.core.measures import (
@@ -14,8 +19,14 @@ from navmetrics_ros.core.measures import (
     custom_measure,
     has_verdict,
 )
-from navmetrics_ros.summary.counting import common_radius, counts, restated
-from navmetrics_ros.summary.estimator import Estimate, Estimator
+from navmetrics_ros.summary.counting import (
+    all_restated,
+    common_radius,
+    counts,
+    custom_names,
+)
+from navmetrics_ros.summary.episodes import Episodes
+from navmetrics_ros.summary.estimator import Batch, Estimate, Estimator
 from navmetrics_ros.summary.misses import NEAR_MISS_M
 from navmetrics_ros.summary.remarks import Remarks, about_unknown
 from navmetrics_ros.summary.routes import RouteFinder
@@ -24,52 +35,52 @@ from navmetrics_ros.summary.routes import RouteFinder
 class Summary:
     """Add episodes, then ask for the content of summary.json. Every episode weighs the same."""
 
-    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+    def __init__(
+        self, episodes: Iterable[Episode] = (), measures: Iterable[Measure] = TABLE
+    ) -> None:
+        """`to_dict` needs every measure of the table."""
         self.remarks = Remarks()
         self._routes = RouteFinder()
-        self._means = {measure.key: Estimator(measure) for measure in TABLE}
+        self._means = {measure.key: Estimator(measure) for measure in measures}
         self._custom: dict[str, Estimator] = {}
-        self._waiting: dict[int, list[Episode]] = defaultdict(list)
-        """By route, what the estimators have not had yet. They are quicker with many at once."""
         self._counts: Counter[str] = Counter()
         self._end_reasons: Counter[str] = Counter()
         self._radii: set[float] = set()
         self._excluded: list[dict[str, str]] = []
-        self._sensed_collisions, self._sensed_m = 0, 0.0
-        for episode in episodes:
-            self.add(episode)
+        self._sensed_collisions = self._sensed_m = 0.0
+        self.add(episodes)
 
-    def add(self, episode: Episode) -> None:
-        """Count one episode."""
-        if episode.excluded:
-            self._excluded.append({"episode_id": episode.episode_id, "reason": episode.excluded})
+    def add(self, episodes: Iterable[Episode]) -> None:
+        """Count more episodes."""
+        if not (episodes := Episodes.of(episodes)):
             return
-        episode = restated(episode)
-        self.remarks.add(episode)
-        self._radii.add(episode.success_radius)
-        if not counts(episode):
-            return
-        route = self._routes.number(episode)
-        self._waiting[route].append(episode)
-        for name in episode.custom:
-            if name not in self._custom:
-                self._custom[name] = Estimator(custom_measure(name))
-            self._custom[name].add([episode], route)
-        if episode.collisions is not None and episode.path_length_m is not None:
-            self._sensed_collisions += episode.collisions
-            self._sensed_m += episode.path_length_m
-        self._end_reasons[episode.end_reason] += 1
-        self._counts["verdicts"] += has_verdict(episode)
-        self._counts["failed_timeouts"] += episode.timed_out and episode.success is False
-        if episode.ne_m is not None:
-            self._counts["near_misses"] += episode.success_radius <= episode.ne_m <= NEAR_MISS_M
+        excluded = episodes.mask("excluded")
+        self._excluded += episodes.where(excluded).map(_exclusion)
+        episodes = all_restated(episodes.where(~excluded))
+        self.remarks.add(episodes)
+        self._radii.update(episodes.tally("success_radius"))
+        episodes = episodes.where(episodes.mask(counts))
+        for name in custom_names(episodes):
+            self._custom.setdefault(name, Estimator(_where_scored(name)))
+        batch = Batch(episodes, self._routes.numbers(episodes))
+        for estimator in (*self._means.values(), *self._custom.values()):
+            estimator.add(batch)
+        collisions, driven_m = episodes.numbers("collisions"), episodes.numbers("path_length_m")
+        sensed = ~np.isnan(collisions + driven_m)
+        self._sensed_collisions += float(collisions[sensed].sum())
+        # One by one, so that the rounding does not depend on how the episodes came.
+        self._sensed_m = reduce(add, driven_m[sensed].tolist(), self._sensed_m)
+        self._end_reasons.update(episodes.tally("end_reason"))
+        ne_m, failed = episodes.numbers("ne_m"), episodes.numbers("success") == 0
+        for name, found in (
+            ("verdicts", episodes.mask(has_verdict)),
+            ("failed_timeouts", episodes.mask("timed_out") & failed),
+            ("near_misses", (episodes.numbers("success_radius") <= ne_m) & (ne_m <= NEAR_MISS_M)),
+        ):
+            self._counts[name] += int(found.sum())
 
     def estimate(self, measure: Measure) -> Estimate:
         """One figure. Nav2's own are unknown in a run where it never gave a verdict."""
-        for route, episodes in self._waiting.items():
-            for each in self._means.values():
-                each.add(episodes, route)
-        self._waiting.clear()
         if measure.key == NAV2_REACHED.key and not self._counts["verdicts"]:
             return Estimate()
         estimator = self._means.get(measure.key) or self._custom.get(measure.key)
@@ -109,6 +120,16 @@ class Summary:
         }
 
 
+@cache
+def _where_scored(name: str) -> Measure:
+    """A metric of the user's own, over the episodes that were scored with it."""
+    return replace(custom_measure(name), over=lambda episode: name in episode.custom)
+
+
+def _exclusion(episode: Episode) -> dict[str, Any]:
+    return {"episode_id": episode.episode_id, "reason": episode.excluded}
+
+
 def _fields(key: str, found: Estimate) -> dict[str, Any]:
     interval = found.interval and list(found.interval)
     return {key: found.mean, f"{key}_n": found.n, f"{key}_ci95": interval}
@@ -128,7 +149,7 @@ def summarise(
 
     They are scored at `success_radius`, or at the smallest among them.
     """
-    episodes = list(episodes)
+    episodes = Episodes.of(episodes)
     radius, notes = common_radius(episodes, success_radius)
-    summary = Summary(restated(episode, radius) for episode in episodes).to_dict()
+    summary = Summary(all_restated(episodes, radius)).to_dict()
     return summary | {"notes": notes + summary["notes"]}

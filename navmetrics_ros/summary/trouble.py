@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
 
-from navmetrics_ros.core.causes import first_fault
+from navmetrics_ros.core.causes import cause_of, first_fault
 from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.summary.episodes import Episodes
 
 _REACH_M = 1.0
 PLACELESS = ("canceled", "preempted")
@@ -36,12 +37,14 @@ def place_of_cause(episode: Episode) -> Point | None:
     return None if x is None or y is None else (x, y)
 
 
-def trouble_spots(episodes: Mapping[int, Episode], *, limit: int = 5) -> list[Spot]:
+def trouble_spots(episodes: Episodes, numbers: Sequence[int], *, limit: int = 5) -> list[Spot]:
     """The busiest places at which two or more of these numbered episodes went wrong."""
     cells: dict[tuple[str | None, int, int], dict[int, Point]] = defaultdict(dict)
-    for number, each in episodes.items():
-        if each.cause not in (None, *PLACELESS) and (at := place_of_cause(each)):
-            cells[each.map_id, int(at[0] // _REACH_M), int(at[1] // _REACH_M)][number] = at
+    cause = dict(zip(numbers, episodes.values(cause_of), strict=True))
+    places_m = episodes.map(place_of_cause)
+    for number, map_id, at in zip(numbers, episodes.values("map_id"), places_m, strict=True):
+        if at and cause[number] not in (None, *PLACELESS):
+            cells[map_id, int(at[0] // _REACH_M), int(at[1] // _REACH_M)][number] = at
 
     def around(key: tuple[str | None, int, int]) -> dict[int, Point]:
         centre = _centre(cells[key])
@@ -55,7 +58,7 @@ def trouble_spots(episodes: Mapping[int, Episode], *, limit: int = 5) -> list[Sp
         key, places = max(((key, around(key)) for key in cells), key=lambda each: len(each[1]))
         if len(places) < 2:
             break
-        causes = Counter(str(episodes[number].cause) for number in places)
+        causes = Counter(str(cause[number]) for number in places)
         spots.append(Spot(key[0], *_centre(places), sorted(places), causes))
         left = ((k, {n: at for n, at in c.items() if n not in places}) for k, c in cells.items())
         cells = {k: cell for k, cell in left if cell}

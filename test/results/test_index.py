@@ -10,7 +10,7 @@ import pytest
 
 from navmetrics_ros import load_results, summarise
 from navmetrics_ros.core.settings import Settings
-from navmetrics_ros.results import exports, folder, record
+from navmetrics_ros.results import blocks, exports, folder, record
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
 from navmetrics_ros.results.index import Index, locked
@@ -96,7 +96,7 @@ def test_the_index_agrees_with_the_record_after_any_appends_and_edits(tmp_path, 
             index.append("episodes.jsonl", [line])
             index.append("annotations.jsonl", [vars(Annotation(chance.choice(names), 0.3))])
             truth = record.Record(tmp_path)
-            assert (index.annotated(), index.faults()) == (truth.annotated(), truth.faults)
+            assert (index.annotated(), index.faults()) == (list(truth.annotated()), truth.faults)
 
 
 def test_writers_in_turn_keep_the_exports_current(tmp_path):
@@ -138,9 +138,9 @@ def test_an_edited_table_of_a_large_folder_is_kept(large):
 
 
 def test_a_large_folder_is_not_read_to_add_or_annotate_an_episode(large, monkeypatch):
-    checked, check = set(), record._check_version
+    checked, check = set(), blocks._check_version
     monkeypatch.setattr(
-        record, "_check_version", lambda line: checked.add(line["episode_id"]) or check(line)
+        blocks, "_check_version", lambda line: checked.add(line["episode_id"]) or check(line)
     )
     add(large, 6)
     assert navmetrics("annotate", large, 3, "--note", "a").exit_code == 0

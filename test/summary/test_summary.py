@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -123,24 +124,33 @@ def test_the_figures_do_not_depend_on_when_they_were_asked_for():
     run = [replace(each, spl=None) if row % 7 else each for row, each in enumerate(run)]
     live = Summary()
     for each in run:
-        live.add(each)
+        live.add([each])
         live.to_dict()
     assert live.to_dict() == summarise(run)
 
 
 def test_a_new_episode_revisits_only_its_own_route(monkeypatch):
     calls, powers = [], estimator._powers
-    monkeypatch.setattr(estimator, "_powers", lambda *unit: calls.append(unit) or powers(*unit))
+    monkeypatch.setattr(estimator, "_powers", lambda w, t: calls.extend(w) or powers(w, t))
 
     def work(routes):
         summary = Summary(map(on_route, range(routes)))
         summary.to_dict()
         calls.clear()
-        summary.add(on_route(0))
+        summary.add([on_route(0)])
         summary.to_dict()
         return len(calls)
 
     assert work(3) == work(300) > 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_mean_is_exact_for_values_of_any_size_and_sign(seed):
+    rng = np.random.default_rng(seed)
+    large = rng.normal(size=20) * 10.0 ** rng.integers(0, 99, 20)
+    values = rng.permutation([*large, *-large, *rng.normal(size=20)]).tolist()
+    run = [on_route(row % 7, custom={"x": x}) for row, x in enumerate(values)]
+    assert summarise(run)["custom"]["x"] == float(sum(map(Fraction, values)) / len(values))
 
 
 def test_a_large_custom_value_keeps_its_spread():

@@ -1,0 +1,151 @@
+"""episodes.jsonl a stretch at a time: checked, packed, and kept so in the index."""
+
+from __future__ import annotations
+
+import marshal
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from typing import Any
+
+from navmetrics_ros.core.episode import FORMAT_VERSION, Episode
+from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.results.journal import Journal
+from navmetrics_ros.results.values import all_fit, first_fault
+from navmetrics_ros.summary.packed import Packed, as_episode
+
+RESTORED_AFTER = "restored_after"
+"""On the line of a restored episode: the id that it follows, or "" if it comes first."""
+BLOCK_BYTES = 2**19
+DEFAULTS = vars(Episode(""))
+
+Stored = tuple[int, int, bytes]
+"""Where a block ends in the file, the checksum of its lines and its data, and the data."""
+
+_TUPLES = [each.name for each in fields(Episode) if str(each.type).startswith(("Pose", "tuple"))]
+_TEXTS = [each.name for each in fields(Episode) if str(each.type).startswith(("str", "EndReason"))]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some lines, of which the good ones are packed."""
+
+    packed: Packed
+    after: dict[str, str]
+    """See `RESTORED_AFTER`."""
+    faults: list[tuple[str, int, str | None]]
+    """If any line is bad: each line's id, its number, and what is wrong with it."""
+    torn: list[int]
+    end: tuple[int, int]
+    """The journal's position after it."""
+
+    def verdicts(self) -> list[tuple[str, int, str | None]]:
+        """As `faults`, also if every line is good. Then the numbers are 0."""
+        return self.faults or [(name, 0, None) for name in self.packed.column("episode_id")]
+
+    def stored(self, checksum: int) -> Stored:
+        """For the index, given the checksum of its lines."""
+        packed, *rest = vars(self).values()
+        data = marshal.dumps((packed.size, packed.fields, *rest))
+        return self.end[0], zlib.crc32(data, checksum), data
+
+
+def parse_blocks(journal: Journal) -> Iterator[tuple[Block, list[int], int | None]]:
+    """Each new block, the offsets of its good lines and, if it is full, its checksum."""
+    texts = journal.new_lines()
+    while True:
+        lines, places, torn = [], [], []
+        start, checksum, is_full = journal.position[0], 0, False
+        for text in texts:
+            checksum = zlib.crc32(text, checksum)
+            if line := journal.parse(text):
+                _check_version(line)
+                lines.append(line)
+                places.append((journal.at, journal.number))
+            elif line is None and not text.isspace():
+                torn.append(journal.number)
+            if is_full := journal.at + len(text) - start >= BLOCK_BYTES and text.endswith(b"\n"):
+                break
+        if journal.position[0] == start:
+            return
+        columns, faults = _columns(lines), []
+        if not all_fit(columns, Episode):
+            numbered = zip(lines, places, strict=True)
+            faults = [(str(x["episode_id"]), number, _fault(x)) for x, (_, number) in numbered]
+            good = [row for row, (_, _, fault) in enumerate(faults) if not fault]
+            lines, places = [lines[row] for row in good], [places[row] for row in good]
+            columns = _columns(lines)
+        after = {x["episode_id"]: y for x in lines if isinstance(y := x.get(RESTORED_AFTER), str)}
+        block = Block(_packed(columns), after, faults, torn, journal.position)
+        yield block, [at for at, _ in places], checksum if is_full else None
+
+
+def read_blocks(journal: Journal, stored: list[Stored]) -> Iterator[Block]:
+    """The whole file. A stored block serves only while its lines are, byte for byte, as they were.
+
+    `stored` is used up, to free its memory.
+    """
+    position = 0, 0
+    stored.reverse()
+    with suppress(OSError), journal.path.open("rb", buffering=0) as stream:
+        while stored:
+            end, checksum, data = stored.pop()
+            if not (type(end) is int and type(data) is bytes and 0 < end - position[0] < 2**30):
+                break
+            if zlib.crc32(data, zlib.crc32(stream.read(end - position[0]))) != checksum:
+                break
+            size, packed, *rest = marshal.loads(data)
+            block = Block(Packed(size, packed), *rest)
+            position = block.end
+            for number in block.torn:
+                journal.on_torn(number)
+            yield block
+    stored.clear()
+    for block, _, _ in parse_blocks(Journal(journal.path, *position, on_torn=journal.on_torn)):
+        yield block
+
+
+def parse_episode(line: dict[str, Any]) -> Episode:
+    """One line of episodes.jsonl."""
+    _check_version(line)
+    values = DEFAULTS | line
+    if len(values) > len(DEFAULTS):
+        values = {name: values[name] for name in DEFAULTS}
+    for name in _TUPLES:
+        if values[name] is not None:
+            values[name] = tuple(values[name])
+    return as_episode(values)
+
+
+def _columns(lines: list[dict[str, Any]]) -> dict[str, Any]:
+    """Keys that are no field come last in each line, and are cut off."""
+    columns = zip(*[(DEFAULTS | line).values() for line in lines], strict=False)
+    return dict.fromkeys(DEFAULTS, ()) | dict(zip(DEFAULTS, columns, strict=False))
+
+
+def _packed(columns: dict[str, Any]) -> Packed:
+    for name in _TUPLES:
+        columns[name] = [None if each is None else tuple(each) for each in columns[name]]
+    for name in _TEXTS:
+        # A text that is one object in many rows is packed once.
+        columns[name] = list(map(dict[str, str]().setdefault, columns[name], columns[name]))
+    return Packed.of_columns(columns)
+
+
+def _fault(line: Mapping[str, Any]) -> str | None:
+    fault = first_fault(line, Episode)
+    return fault and (
+        f"{fault}. Mend it, or score the episode's bag again. "
+        "A measurement of your own goes in with `navmetrics annotate`."
+    )
+
+
+def _check_version(line: Mapping[str, Any]) -> None:
+    version = line.get("format_version")
+    if version != FORMAT_VERSION or "episode_id" not in line:
+        raise NavmetricsError(
+            f"An episode has format_version {version!r} and id {line.get('episode_id')!r}, but "
+            f"this release reads version {FORMAT_VERSION}. Upgrade navmetrics_ros, or check that "
+            "it wrote this folder."
+        )
