@@ -30,8 +30,8 @@ from navmetrics_ros.sources.bags.observing import ANSWER_WAIT, RecordedRun
 from navmetrics_ros.sources.bags.recording import open_recording
 from navmetrics_ros.sources.bags.robots import robot_finder
 
-_EPISODES_AT_ONCE = 32
-"""Each write to a results folder costs about as much as scoring one more episode."""
+_EPISODES_AT_ONCE, _MAPS_AT_ONCE = 128, 8
+"""Each write to a results folder costs about as much as scoring five more episodes."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def score_recording(
             answer = partial(answers.find, trip, until=trip.end_arrival + wait)
             scored.append(score_or_keep(trip, settings, answer=answer, metrics=metrics))
         answers.forget_old()
-        if len(scored) >= (1 if until == NEVER else _EPISODES_AT_ONCE):
+        has_many_maps = len({each.grid for each in scored}) >= _MAPS_AT_ONCE
+        if has_many_maps or len(scored) >= (1 if until == NEVER else _EPISODES_AT_ONCE):
             yield scored.copy()
             scored.clear()
 

@@ -54,7 +54,7 @@ class Evidence:
     odometry: Drive | None = None
     truth: Drive | None = None
     times_s: Floats = field(default_factory=lambda: np.empty(0))
-    """Every half second. The next two have a pose for each."""
+    """Every half second. The next two have a pose for each, if anything can check the belief."""
     believed: Floats | None = None
     true: Floats | None = None
     sweeps: Sweeps | None = None
@@ -99,28 +99,30 @@ def gather(span: Span, conditions: Conditions, locator: Locator, motion: Motion)
     )
     nothing = np.empty(0, np.int64), np.empty((0, 3))
     sent, speeds = history.readings_between("velocity_command", start + 1, end) or nothing
-    read, watts = history.readings_between("battery", window.since, end) or nothing
+    battery = history.readings_between("battery", window.since, end)
     times_s = np.arange(0.0, evidence.end_s + 1e-6, _LOOK_EVERY_S)
     borders, clock = (start, end), window.clock
     scanned, stamps = history.scans.stamps.between(window.since, end, previous=True)
     silent = silences(
         "the laser", scanned, (clock.arrivals, clock.elapsed_s), window, borders, start_s
     )
-    if own:
-        witness = (scanned, stamps[:, 0]) if len(scanned) > 1 else (sent, (sent - start) / SECOND)
+    witness = (scanned, stamps[:, 0]) if len(scanned) > 1 else (sent, (sent - start) / SECOND)
+    if own and len(witness[0]):
         silent += silences("odometry", np.sort(own.arrivals), witness, window, borders, start_s)
+    scans = history.scans.samples_between(start + 1, end)
+    sweeps = Sweeps.of(scans, locator, start_s) if scans else None
     return replace(
         evidence,
         silences=silent,
         commands=np.column_stack((since_start_s(sent), speeds)) if len(sent) else None,
-        energy_wh=energy_wh(since_start_s(read), watts[:, 0], driving_s),
+        energy_wh=battery and energy_wh(since_start_s(battery[0]), battery[1][:, 0], driving_s),
         headings_rad=None if motion.best is None else rigid.yaws(motion.best),
         odometry=odometry,
         truth=true_drive,
         times_s=times_s,
-        believed=locator.believed(start_s + times_s),
+        believed=locator.believed(start_s + times_s) if truth or sweeps else None,
         true=locator.true(start_s + times_s) if truth else None,
-        sweeps=Sweeps.of(history.scans.samples_between(start + 1, end), locator, start_s),
+        sweeps=sweeps,
         grid=conditions.grid or span.grid,
     )
 
