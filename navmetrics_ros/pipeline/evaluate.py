@@ -67,7 +67,9 @@ def evaluate(
     with closing(ledger.folder):
         entry, _ = ledger.entry(Path(bag), checked)
         ledger.check(entry)
-        return [each.scored.episode for each in ledger.store(entry, checked, batches)]
+        episodes: list[Episode] = []
+        ledger.store(entry, checked, batches, episodes.append)
+        return episodes
 
 
 def score_recording(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -83,22 +84,30 @@ class Ledger:
             )
 
     def store(
-        self, entry: Entry, settings: Settings, batches: Iterable[list[Scored]]
-    ) -> list[Placed]:
-        """Add a recording's episodes, and say what became of each."""
+        self,
+        entry: Entry,
+        settings: Settings,
+        batches: Iterable[list[Scored]],
+        keep: Callable[[Episode], None] = lambda episode: None,
+    ) -> Counter[str]:
+        """Add a recording's episodes, and count what became of them. Each goes to `keep`."""
         if self._rescore:
             self._hold(entry, [each for batch in batches for each in batch])
-            return []
-        origin, placings = self._origin(entry), []
+            return Counter()
+        origin, kinds, twins = self._origin(entry), Counter[str](), list[str]()
         for scored in filter(None, self._gathered(batches, entry, origin)):
             if not self._known(entry):
                 self._note(entry)
-            placings += self.folder.store(scored, settings, origin)
-        in_doubt = origin.perhaps and any(each.kind == "recut" for each in placings)
+            placings = self.folder.store(scored, settings, origin)
+            kinds.update(each.kind for each in placings)
+            twins += _twins(placings)
+            for each in placings:
+                keep(each.scored.episode)
+        in_doubt = origin.perhaps and kinds["recut"]
         self._note({**entry, "done": True, "listed": not in_doubt}, origin)
         with self._catalogue() as catalogue:
-            self._report(entry, placings, catalogue)
-        return placings
+            self._report(entry, kinds, twins, catalogue)
+        return kinds
 
     def finish(self) -> Revision | None:
         """Put what was scored again in the place of the stored episodes."""
@@ -107,7 +116,9 @@ class Ledger:
         origins = [self._origin(entry) for entry, _ in self._held]
         with self.folder.revise(self._settings) as revision:
             for (entry, scored), origin in zip(self._held, origins, strict=True):
-                self._report(entry, revision.take(scored, origin), revision.catalogue)
+                placings = revision.take(scored, origin)
+                kinds = Counter[str](each.kind for each in placings)
+                self._report(entry, kinds, _twins(placings), revision.catalogue)
             for (entry, _), origin in zip(self._held, origins, strict=True):
                 self._settle_namesakes(entry, origin, revision)
         for (entry, _), origin in zip(self._held, origins, strict=True):
@@ -200,9 +211,10 @@ class Ledger:
                 f"{entry['path']}. Nothing was changed."
             )
 
-    def _report(self, entry: Entry, placings: list[Placed], catalogue: Catalogue) -> None:
-        stored = catalogue.episodes
-        if twins := [stored[each.name] for each in placings if each.kind == "duplicate"]:
+    def _report(
+        self, entry: Entry, kinds: Counter[str], duplicates: list[str], catalogue: Catalogue
+    ) -> None:
+        if twins := [catalogue.episodes[name] for name in duplicates]:
             _LOG.warning(
                 "%s: %s skipped, stored already from %s: %s.%s",
                 entry["path"],
@@ -211,9 +223,9 @@ class Ledger:
                 listed(each.episode_id for each in twins),
                 "" if self._rescore else " --rescore takes this bag's instead.",
             )
-        if count := sum(each.kind == "restored" for each in placings):
+        if count := kinds["restored"]:
             _LOG.info("%s: %s restored.", entry["path"], count_of(count, "lost episode"))
-        if count := sum(each.kind == "recut" for each in placings):
+        if count := kinds["recut"]:
             _LOG.warning(
                 "%s: %s skipped, stored already with other borders. --rescore takes today's.",
                 entry["path"],
@@ -279,6 +291,10 @@ class Ledger:
     def _note(self, entry: Entry, origin: Origin | None = None) -> None:
         self.folder.note_recording(entry, origin)
         self._entries[key_of(entry)] = entry
+
+
+def _twins(placings: list[Placed]) -> list[str]:
+    return [each.name for each in placings if each.kind == "duplicate"]
 
 
 def _name(entry: Entry) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -106,7 +106,7 @@ def _store(
             if Path(known).resolve() != path.resolve():
                 _LOG.info("%s is skipped: it is the same recording as %s.", path, known)
             return Outcome(path, skipped=True, entry=entry)
-        kinds = Counter(each.kind for each in ledger.store(entry, settings, batches))
+        kinds = ledger.store(entry, settings, batches)
         added, duplicates = kinds["new"] + kinds["restored"], kinds["duplicate"]
         return Outcome(path, added=added, duplicates=duplicates, entry=entry)
     except WorkerDiedError as error:
