@@ -13,7 +13,7 @@ from navmetrics_ros.core.episode import FORMAT_VERSION, Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.values import all_fit, first_fault
-from navmetrics_ros.summary.packed import Packed, as_episode
+from navmetrics_ros.summary.packed import Packed, Unpacked, as_episode
 
 RESTORED_AFTER = "restored_after"
 """On the line of a restored episode: the id that it follows, or "" if it comes first."""
@@ -29,20 +29,21 @@ _TEXTS = [each.name for each in fields(Episode) if str(each.type).startswith(("s
 
 @dataclass(frozen=True)
 class Block:
-    """Some lines, of which the good ones are packed."""
+    """Some lines of the file."""
 
-    packed: Packed
+    episodes: Packed | Unpacked
+    """Of the good lines. They are packed if the block is full."""
     after: dict[str, str]
     """See `RESTORED_AFTER`."""
     faults: list[tuple[str, int, str | None]]
-    """If any line is bad: each line's id, its number, and what is wrong with it."""
+    """Each line's id, its number, and what is wrong with it. It may be empty if all are good."""
     torn: list[int]
     end: tuple[int, int]
     """The journal's position after it."""
 
     def verdicts(self) -> list[tuple[str, int, str | None]]:
-        """As `faults`, also if every line is good. Then the numbers are 0."""
-        return self.faults or [(name, 0, None) for name in self.packed.column("episode_id")]
+        """As `faults`, but never left empty. A good line's number may be 0."""
+        return self.faults or [(name, 0, None) for name in self.episodes.column("episode_id")]
 
     def stored(self, checksum: int) -> Stored:
         """For the index, given the checksum of its lines."""
@@ -69,15 +70,16 @@ def parse_blocks(journal: Journal) -> Iterator[tuple[Block, list[int], int | Non
                 break
         if journal.position[0] == start:
             return
-        columns, faults = _columns(lines), []
-        if not all_fit(columns, Episode):
+        faults = []
+        if not (is_full and all_fit(columns := _columns(lines), Episode)):
             numbered = zip(lines, places, strict=True)
             faults = [(str(x["episode_id"]), number, _fault(x)) for x, (_, number) in numbered]
             good = [row for row, (_, _, fault) in enumerate(faults) if not fault]
             lines, places = [lines[row] for row in good], [places[row] for row in good]
-            columns = _columns(lines)
+            columns = _columns(lines) if is_full else {}
         after = {x["episode_id"]: y for x in lines if isinstance(y := x.get(RESTORED_AFTER), str)}
-        block = Block(_packed(columns), after, faults, torn, journal.position)
+        episodes = _packed(columns) if is_full else Unpacked.of(list(map(parse_episode, lines)))
+        block = Block(episodes, after, faults, torn, journal.position)
         yield block, [at for at, _ in places], checksum if is_full else None
 
 

@@ -128,7 +128,7 @@ def _episode_rows(db: Connection, journal: Journal) -> Iterator[tuple[Any, ...]]
     for block, offsets, checksum in blocks.parse_blocks(journal):
         _note_faults(db, block, faulty)
         _keep(db, block, checksum if is_at_border else None)
-        for at, each in zip(offsets, block.packed.visit(range(len(offsets))), strict=True):
+        for at, each in zip(offsets, block.episodes.visit(range(len(offsets))), strict=True):
             yield (
                 each.episode_id,
                 at,

@@ -56,7 +56,7 @@ class Record:
                     self.faults[name] = f"{journal.place_of(number)}: {fault}"
                 else:
                     self.faults.pop(name, None)
-            parts.append(block.packed)
+            parts.append(block.episodes)
             after |= block.after
         names = chain.from_iterable(part.column("episode_id") for part in parts)
         rows = {name: row for row, name in enumerate(names)}

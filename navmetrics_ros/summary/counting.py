@@ -16,6 +16,8 @@ from navmetrics_ros.core.wording import listed
 if TYPE_CHECKING:
     from navmetrics_ros.summary.episodes import Episodes
 
+Doubts = tuple[tuple[str, frozenset[str]], ...]
+
 _VOIDING = frozenset(flag.name for flag in Flag if flag.voids)
 _NOTHING_TO_DO = Flag.nothing_to_do.name
 _DOUBTS = {flag.name: frozenset(flag.doubts) for flag in Flag if flag.doubts}
@@ -52,7 +54,7 @@ def has_ne(episode: Episode) -> bool:
     return episode.ne_m is not None
 
 
-def doubts_of(episode: Episode) -> tuple[tuple[str, frozenset[str]], ...]:
+def doubts_of(episode: Episode) -> Doubts:
     """Its doubting flags, each with what it doubts, unless a person has since measured that."""
     flags = episode.flags
     if not flags or _DOUBTS.keys().isdisjoint(flags):

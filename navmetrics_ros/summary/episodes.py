@@ -124,7 +124,7 @@ class Episodes(Sequence[Episode]):
         return [self[a:b] for a, b in pairwise(np.cumsum([0, *map(len, runs)]))]
 
     def numbers(self, read: Read, *given: Hashable) -> Floats:
-        """Each episode's number, or row of numbers. None is NaN."""
+        """Each episode's number, or row of numbers, in a new array. None is NaN."""
         return self._column(float, read, given)
 
     def mask(self, read: Read, *given: Hashable) -> Mask:

@@ -13,7 +13,7 @@ import numpy as np
 from navmetrics_ros.core.arrays import Floats, Ints, Mask
 from navmetrics_ros.core.episode import LARGEST
 from navmetrics_ros.core.measures import Measure
-from navmetrics_ros.summary.counting import doubts_of
+from navmetrics_ros.summary.counting import Doubts, doubts_of
 from navmetrics_ros.summary.episodes import Episodes
 from navmetrics_ros.summary.intervals import ALPHA, Interval, Spread, mean_interval
 
@@ -23,6 +23,7 @@ _VALUE_SCALE = 2**64
 _FLOAT_SCALE = float(_VALUE_SCALE)
 _WEIGHT_SCALE = 720720 * 2**20
 _DIGIT_BITS = 32
+_DIGIT_SCALES = np.array([[_FLOAT_SCALE / 2 ** (_DIGIT_BITS * place)] for place in range(16)])
 
 _Unit = tuple[int, int, int]
 """The weight of some episodes, their weighted total, and the most that unknown ones could add."""
@@ -74,8 +75,11 @@ def is_known(value: float | None) -> bool:
 def measured(episodes: Episodes, measure: Measure) -> tuple[Floats, Mask]:
     """Each episode's value, NaN where it has none, and whether the measure applies to it."""
     values = episodes.numbers(measure.value or measure.key)
-    applies = episodes.mask(measure.over) if measure.over else np.ones(len(values), bool)
-    return np.where(applies & (np.abs(values) < LARGEST), values, np.nan), applies
+    values[np.abs(values) >= LARGEST] = np.nan
+    if not measure.over:
+        return values, np.ones(len(values), bool)
+    applies = episodes.mask(measure.over)
+    return np.where(applies, values, np.nan), applies
 
 
 class Batch:
@@ -91,8 +95,9 @@ class Batch:
         """Where in `order` each stretch of one route and one weight begins."""
         self.routes: list[int] = routes[self.starts].tolist()
         self.sizes = [round(weight * _WEIGHT_SCALE) for weight in weights[self.starts].tolist()]
-        self.doubted = np.flatnonzero(episodes.values(doubts_of).astype(bool))
-        self.doubts = episodes.values(doubts_of)[self.doubted]
+        doubts = episodes.values(doubts_of)
+        self.doubted = np.flatnonzero(doubts)
+        self.doubts = doubts[self.doubted]
 
 
 class Estimator:
@@ -113,17 +118,16 @@ class Estimator:
         """Count more episodes."""
         values, applies = measured(batch.episodes, self._measure)
         known = values == values
-        unknown = applies & ~known
-        self._known += int(np.count_nonzero(known))
-        self._unknown += int(np.count_nonzero(unknown))
-        for doubts, count in Counter(batch.doubts[known[batch.doubted]].tolist()).items():
-            for flag, doubted in doubts:
-                if not doubted.isdisjoint(self._measure.rests_on):
-                    self._doubts[flag] += count
-        if not (held := applies if self._measure.share else known).any():
+        count, applicable = int(np.count_nonzero(known)), int(np.count_nonzero(applies))
+        self._known += count
+        self._unknown += applicable - count
+        if not (applicable if self._measure.share else count):
             return
-        columns = held, held & unknown, *_digits(np.where(known, values, 0.0))
-        rows = np.array(columns, np.int64).take(batch.order, axis=1)
+        if len(batch.doubted):
+            self._add_doubts(batch.doubts[known[batch.doubted]].tolist())
+        held = applies if self._measure.share else known
+        rows = np.concatenate([[held, held ^ known], _digits(np.where(known, values, 0.0))])
+        rows = rows.take(batch.order, axis=1)
         before: dict[int, _Unit] = {}
         more = _units(batch.sizes, np.add.reduceat(rows, batch.starts, axis=1))
         for route, unit in zip(batch.routes, more, strict=True):
@@ -136,6 +140,12 @@ class Estimator:
         if len(self._units) == 1:
             sizes = np.repeat(batch.sizes, np.diff(batch.starts, append=len(values))).tolist()
             self._trials.take([unit for unit in _units(sizes, rows) if unit[0]], add)
+
+    def _add_doubts(self, found: Iterable[Doubts]) -> None:
+        for doubts, count in Counter(found).items():
+            for flag, doubted in doubts:
+                if not doubted.isdisjoint(self._measure.rests_on):
+                    self._doubts[flag] += count
 
     def estimate(self, alpha: float = ALPHA) -> Estimate:
         """The weighted mean. Routes are the independent units, or the trials of a lone route."""
@@ -155,12 +165,11 @@ class Estimator:
         return Estimate(mean, low, high, bounds, self._known, routes, self._unknown, doubts)
 
 
-def _digits(values: Floats) -> Floats:
+def _digits(values: Floats) -> Ints:
     """The whole part of each scaled value in digits, the lowest first, which int64 can sum."""
     count = math.frexp(np.abs(values).max() * _FLOAT_SCALE)[1] // _DIGIT_BITS + 1
-    scales = [[_FLOAT_SCALE / 2 ** (_DIGIT_BITS * place)] for place in range(count + 1)]
-    above = np.trunc(values * scales)
-    digits: Floats = above[:-1] - above[1:] * 2.0**_DIGIT_BITS
+    above = np.trunc(values * _DIGIT_SCALES[: count + 1])
+    digits: Ints = (above[:-1] - above[1:] * 2.0**_DIGIT_BITS).astype(np.int64)
     return digits
 
 

@@ -58,7 +58,7 @@ class Packed:
 
 @dataclass(frozen=True)
 class Unpacked:
-    """The same for episodes that a program made, whose values can be of any type."""
+    """The same for a few episodes, and for a program's own, whose values can be of any type."""
 
     size: int
     objects: Sequence[Episode]

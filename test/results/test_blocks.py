@@ -82,7 +82,7 @@ def test_only_the_lines_after_the_last_block_are_parsed(tmp_path, monkeypatch):
     episodes, parsed = fill(tmp_path, 20), []
     monkeypatch.setattr(blocks, "_check_version", parsed.append)
     assert load_results(tmp_path) == episodes
-    assert len(parsed) < 3
+    assert {line["episode_id"] for line in parsed} == {x.episode_id for x in episodes[18:]}
 
 
 @pytest.mark.parametrize(
