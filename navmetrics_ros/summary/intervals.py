@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from navmetrics_ros.core.measures import Measure
+from navmetrics_ros.summary.student import student_quantile
 
 Interval = tuple[float, float]
 
@@ -42,9 +43,7 @@ class Spread:
     @property
     def t(self) -> float:
         """Student's quantile."""
-        from scipy.special import stdtrit
-
-        return float(stdtrit(max(1.0, self.units - 1), 1 - self.alpha / 2))
+        return student_quantile(max(1.0, self.units - 1), self.alpha / 2)
 
     @property
     def z(self) -> float:
