@@ -6,8 +6,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from navmetrics_ros.analysis.selection import group_names, has_key
+from navmetrics_ros.analysis.selection import group_names, has_key, simulator_labels
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.summary.counting import counts
@@ -47,11 +48,15 @@ def choose_sides(
     return sides
 
 
-def are_other_groups(a: Episodes, b: Episodes, by: Sequence[str]) -> bool:
-    """Whether two folders hold different groups, so that the groups are what to compare."""
-    if not (by and all(has_key(run, label) for run in (a, b) for label in by)):
-        return False
-    return set(group_names(a, by)).isdisjoint(group_names(b, by))
+def kind_of_study(
+    a: Episodes, b: Episodes, by: Sequence[str], *, are_plain: bool
+) -> Literal["ranking", "simulators", "comparison"]:
+    """What two sides ask for. Plain folders that hold different groups ask to rank those."""
+    if not are_plain:
+        return "simulators" if simulator_labels(a, b, by) else "comparison"
+    is_grouped = by and all(has_key(run, label) for run in (a, b) for label in by)
+    are_apart = is_grouped and set(group_names(a, by)).isdisjoint(group_names(b, by))
+    return "ranking" if are_apart else "comparison"
 
 
 def counted(episodes: Sequence[Episode], name: str) -> Episodes:

@@ -83,6 +83,12 @@ def grouped(episodes: Episodes, labels: Sequence[str], name: str) -> dict[str, E
     return {group: episodes.take(rows[group]) for group in sorted(rows, key=natural_order)}
 
 
+def simulator_labels(sim: Episodes, real: Episodes, by: Sequence[str]) -> list[str]:
+    """The labels that tell simulators apart: only simulation has them, with several values."""
+    labels = [label for label in by if has_key(sim, label) and not has_key(real, label)]
+    return labels if labels and len(grouped(sim, labels, "sim")) > 1 else []
+
+
 def rows_where(episodes: Sequence[Episode], conditions: Sequence[str], name: str) -> list[int]:
     """The places of the episodes that meet every KEY=VALUE and KEY!=VALUE. There must be some.
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from navmetrics_ros.analysis.comparison import Comparison, compare
-from navmetrics_ros.analysis.selection import grouped, has_key
+from navmetrics_ros.analysis.selection import grouped, simulator_labels
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.summary.counting import common_radius
 from navmetrics_ros.summary.episodes import Episodes
@@ -18,12 +18,6 @@ class Simulators:
 
     comparisons: Mapping[str, Comparison]
     notes: tuple[str, ...]
-
-
-def simulator_labels(sim: Episodes, real: Episodes, by: Sequence[str]) -> list[str]:
-    """The labels that tell simulators apart: only simulation has them, with several values."""
-    labels = [label for label in by if has_key(sim, label) and not has_key(real, label)]
-    return labels if labels and len(grouped(sim, labels, "sim")) > 1 else []
 
 
 def compare_simulators(

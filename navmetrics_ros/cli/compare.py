@@ -138,19 +138,19 @@ def command(
     from navmetrics_ros.analysis.loading import Loaded, read_folders
     from navmetrics_ros.analysis.ranking import rank
     from navmetrics_ros.analysis.selection import grouped
-    from navmetrics_ros.analysis.simulators import compare_simulators, simulator_labels
+    from navmetrics_ros.analysis.simulators import compare_simulators
 
     options: dict[str, Any] = {"by": by, "measures": measures, "success_radius": success_radius}
     sides = runs.choose_sides(folders, sim=sim, real=real, names=names)
     found: Any
     if sides:
         a, b = loaded = [read_folders(sides.a, where), read_folders(sides.b, where)]
-        if folders and runs.are_other_groups(a.episodes, b.episodes, by):
+        kind = runs.kind_of_study(a.episodes, b.episodes, by, are_plain=bool(folders))
+        if kind == "ranking":
             found = rank(grouped(Loaded.joined(loaded).episodes, by, "these folders"), **options)
-        elif not folders and simulator_labels(a.episodes, b.episodes, by):
-            found = compare_simulators(a.episodes, b.episodes, names=sides.names, **options)
         else:
-            found = compare(a.episodes, b.episodes, names=sides.names, **options)
+            study = compare_simulators if kind == "simulators" else compare
+            found = study(a.episodes, b.episodes, names=sides.names, **options)
     elif names or not folders or (len(folders) == 1 and not by):
         raise NavmetricsError(
             "There must be two sides to compare, or several groups. Give two results folders, "

@@ -19,9 +19,9 @@ from navmetrics_ros.analysis.formats.tables import Document
 from navmetrics_ros.analysis.formats.trend import trend_document
 from navmetrics_ros.analysis.loading import Loaded, read_folders
 from navmetrics_ros.analysis.ranking import Ranking, on_common_routes, prepare_groups, rank_study
-from navmetrics_ros.analysis.selection import group_names, require_labels
+from navmetrics_ros.analysis.selection import group_names, require_labels, simulator_labels
 from navmetrics_ros.analysis.sides import Pair, Side
-from navmetrics_ros.analysis.simulators import Simulators, compare_simulators, simulator_labels
+from navmetrics_ros.analysis.simulators import Simulators, compare_simulators
 from navmetrics_ros.analysis.study import prepare_study
 from navmetrics_ros.analysis.trend import Trend, find_trend
 from navmetrics_ros.core.arrays import Floats, Ints
@@ -149,9 +149,10 @@ def gather(
             raise NavmetricsError("--names needs two sides. Give two folders, or leave it out.")
         return _ranked(folders, read_folders(folders, where), options)
     a, b = read_folders(sides.a, where), read_folders(sides.b, where)
-    if folders and runs.are_other_groups(a.episodes, b.episodes, by):
+    kind = runs.kind_of_study(a.episodes, b.episodes, by, are_plain=bool(folders))
+    if kind == "ranking":
         return _ranked(folders, read_folders(folders, where), options)
-    if not folders and simulator_labels(a.episodes, b.episodes, by):
+    if kind == "simulators":
         return _simulators(a, b, sides.names, options)
     try:
         return _compared(a, b, sides.names, options)
