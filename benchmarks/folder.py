@@ -6,7 +6,8 @@ node      from its start until it listens to /tf, against an empty folder (needs
 writers   two that add 30 bags each to a tenth of the episodes, against one alone;
           then the same with a folder each, which shows what the machine allows
 csv       a row for a tenth of the episodes, keyed by goal_id, against a quarter of those rows
-reading   summary, gate (also with a baseline as large) and report, against --release
+reading   summary, gate (also with a baseline as large) and report, against --release;
+          then the same without an index, as on a copied folder or one that the release wrote
 
 python benchmarks/folder.py [--episodes 100000] [--case eval]... [--release TREE] [--no-goal-ids]
 
@@ -196,15 +197,23 @@ def reading_case(folders):
     if not folders.release:
         print("reading needs --release.")
         return
-    folder = folders.of(folders.count)
-    commands = {
-        "summary": ("summary", folder),
-        "gate": ("gate", folder, "--min-sr", 0.5),
-        "baseline": ("gate", folder, "--baseline", folders.of(folders.count, "_before")),
-        "report": ("report", folder, "--out", folders.root / "report.html"),
-    }
-    for name, command in commands.items():
-        show(name, *(cost(*command, tree=tree) for tree in (ROOT, folders.release)))
+    indexed = [folders.of(folders.count, name) for name in ("", "_before")]
+    options = {"ignore": shutil.ignore_patterns(".*"), "copy_function": os.symlink}
+    plain = [shutil.copytree(each, f"{each}_plain", **options) for each in indexed]
+
+    def commands(folder, before):
+        return (
+            ("summary", folder),
+            ("gate", folder, "--min-sr", 0.5),
+            ("gate", folder, "--baseline", before),
+            ("report", folder, "--out", folders.root / "report.html"),
+        )
+
+    names = "summary", "gate", "baseline", "report"
+    for name, command, without in zip(names, commands(*indexed), commands(*plain), strict=True):
+        release = cost(*command, tree=folders.release)
+        show(name, cost(*command), release)
+        show("  no index", cost(*without), release)
 
 
 CASES = {
