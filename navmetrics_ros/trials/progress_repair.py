@@ -12,11 +12,11 @@ from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.results.annotations import Annotation
 from navmetrics_ros.results.folder import ResultsFolder
-from navmetrics_ros.results.reading import load_results
 from navmetrics_ros.scoring.measuring.trip import Trip
 from navmetrics_ros.scoring.scorer import Scored, score
 from navmetrics_ros.trials.progress import Attempt, AttemptLog
 from navmetrics_ros.trials.schedule import FINISHED
+from navmetrics_ros.trials.stored import episodes_of_goals
 
 _LOG = logging.getLogger(__name__)
 _OVERRUN_S = 2.0
@@ -30,7 +30,7 @@ def repair_record(log: AttemptLog, settings: Settings) -> None:
     No goal of the log may be running or waiting to be scored. Only what is no trial is excluded,
     an episode with a person's note is left alone, and a second call changes nothing.
     """
-    episodes = load_results(log.folder)
+    episodes = episodes_of_goals(log.folder, log.attempts)
     recorded = {each.goal_id for each in episodes if _is_trial(each)}
     verdicts = {each.goal_id: each.nav2_status for each in episodes}
     lost = [

@@ -13,10 +13,11 @@ from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import find_measure, require_direction
 from navmetrics_ros.core.wording import count_of
-from navmetrics_ros.results.reading import load_results, results_folder
+from navmetrics_ros.results.reading import results_folder
 from navmetrics_ros.summary.counting import counts
 from navmetrics_ros.summary.routes import ROUTE_LABEL, RouteFinder
 from navmetrics_ros.trials.schedule import Schedule
+from navmetrics_ros.trials.stored import episodes_of_schedule
 
 _LOG = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ class StopRule:
 
     def decision(self, schedule: Schedule, folder: Path) -> Decision | None:
         """The answer so far. Trials that cannot be compared yet are no reason to stop driving."""
-        ours = [each for each in load_results(folder) if schedule.includes(each.labels)]
+        ours = episodes_of_schedule(folder, schedule)
         if not ours:
             return None
         names = "the other method", "this run"

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from navmetrics_ros.core.episode import Pose
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.settings import Settings
-from navmetrics_ros.results.reading import load_results
 from navmetrics_ros.ros.server_watch import REDISCOVERY_S
 from navmetrics_ros.scoring.observations import Command
 from navmetrics_ros.trials.driving.connection import Connection
@@ -21,6 +20,7 @@ from navmetrics_ros.trials.driving.navigator import Navigator
 from navmetrics_ros.trials.driving.robot import Robot
 from navmetrics_ros.trials.progress import Attempt, AttemptLog
 from navmetrics_ros.trials.progress_repair import repair_record
+from navmetrics_ros.trials.stored import episodes_of_goals
 
 _LOG = logging.getLogger(__name__)
 _RESEND_S = 1.0
@@ -85,7 +85,7 @@ class Driver:
         if last is None:
             return None
         self.navigator.look_up(last.goal_id)
-        recorded = any(each.goal_id == last.goal_id for each in load_results(self.log.folder))
+        recorded = episodes_of_goals(self.log.folder, {last.goal_id})
         if last.goal_id in self.navigator.running:
             if last.scored and not recorded and last.evaluator == self.evaluator.identity:
                 _LOG.info("Nav2 is still on the last run's goal, which goes on as its trial.")

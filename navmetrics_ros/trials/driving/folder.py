@@ -6,7 +6,7 @@ from pathlib import Path
 
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results import layout
-from navmetrics_ros.results.reading import load_results, results_folder
+from navmetrics_ros.results.reading import load_episodes, results_folder
 from navmetrics_ros.trials.driving.evaluator import EvaluatorLink
 
 
@@ -33,7 +33,7 @@ def find_folder(out: str, given: str | None, evaluator: EvaluatorLink) -> Path:
 
 def holds_all(folder: Path, evaluator: EvaluatorLink) -> bool:
     """Whether the folder has every episode that the evaluator has spoken of."""
-    stored = {episode.episode_id for episode in load_results(folder)}
+    stored = set(load_episodes(folder).values("episode_id"))
     published = {episode.episode_id for episode in evaluator.episodes.values()}
     return published <= stored and evaluator.stored <= len(stored)
 

@@ -16,7 +16,6 @@ from navmetrics_ros.core.wording import printable
 from navmetrics_ros.doctor.live_parameters import ControllerParameters
 from navmetrics_ros.doctor.tolerance import warnings_before_trials
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.results.reading import load_results
 from navmetrics_ros.summary import text
 from navmetrics_ros.summary.totals import summarise
 from navmetrics_ros.trials.driving.connection import Connection, SignalError, open_connection
@@ -31,6 +30,7 @@ from navmetrics_ros.trials.driving.terminal import ask
 from navmetrics_ros.trials.progress import Attempt, open_attempts
 from navmetrics_ros.trials.schedule import FINISHED, Schedule
 from navmetrics_ros.trials.stopping import StopRule
+from navmetrics_ros.trials.stored import episodes_of_schedule, episodes_of_suite
 from navmetrics_ros.trials.suite import Suite, check_suite
 
 _LOG = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def _run(connection: Connection, suite: Suite, grid: Grid | None, options: RunOp
             if navigator.is_lost and newest and newest[0].end_reason == "aborted":
                 _LOG.warning(_ABORTED_BY_SHUTDOWN, newest[0].episode_id)
             raise NavmetricsError(f"{error} {_RESUME}") from error
-    ours = [episode for episode in load_results(folder) if schedule.includes(episode.labels)]
+    ours = episodes_of_schedule(folder, schedule)
     left = len(schedule.remaining(ours))
     if left and options.stop_rule:
         click.echo(f"Stopped with {left} of {len(schedule)} trials not needed.")
@@ -143,7 +143,7 @@ class _Run:
         """Refuse what can be refused, then ask. None means that nothing is left to do."""
         driver, schedule = self.driver, self.schedule
         driver.log.check_unchanged(schedule)
-        episodes = load_results(driver.log.folder)
+        episodes = episodes_of_suite(driver.log.folder, schedule)
         left = len(schedule.remaining(episodes))
         labels = ", ".join(f"{key}={value}" for key, value in schedule.labels.items())
         done = f"{len(schedule) - left} of {len(schedule)} trials are done"
@@ -171,7 +171,7 @@ class _Run:
         if running:
             self._report(driver.follow(running))
         get_to = {"go": starts.go, "wait": starts.wait, "reset": starts.reset}[self.options.between]
-        remaining = schedule.remaining(load_results(driver.log.folder))
+        remaining = schedule.remaining(episodes_of_schedule(driver.log.folder, schedule))
         began_s, done = time.monotonic(), len(schedule) - len(remaining)
         for index, trial in enumerate(remaining):
             if (index or running) and self._is_decided():
