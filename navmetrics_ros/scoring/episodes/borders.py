@@ -149,9 +149,11 @@ def is_seen(track: Track, moment: Moment) -> bool:
     times_s, usual_s = track.elapsed_s, track.longest_usual_step_s
     first = int(times_s.searchsorted(moment.earliest_s + 1e-6)) - 1
     last = int(times_s.searchsorted(moment.latest_s - 1e-6))
-    if first < 0 and not _holds_for(track[:10], times_s[0] - moment.earliest_s, usual_s):
+    if first < 0 and not _holds_for(track[:10], times_s[0] - moment.earliest_s, track.holds_s):
         return False
-    if last == len(track) and not _holds_for(track[-10:], moment.latest_s - times_s[-1], usual_s):
+    if last == len(track) and not _holds_for(
+        track[-10:], moment.latest_s - times_s[-1], track.holds_s
+    ):
         return False
     around = slice(max(min(first, last), 0), last + 1)
     if moment.latest_s == moment.earliest_s and times_s[around][-1] - times_s[around][0] <= usual_s:
@@ -168,7 +170,7 @@ def _still_m(track: Track) -> float:
     )
 
 
-def _holds_for(track: Track, beyond_s: float, usual_s: float) -> bool:
+def _holds_for(track: Track, beyond_s: float, surely_s: float) -> bool:
     """Whether a track's first or last pose may stand for one this far beyond it."""
     pace = math.dist(*track.poses[[0, -1], :2]) / max(float(np.ptp(track.elapsed_s)), 1e-6)
-    return beyond_s <= usual_s / 2 or (beyond_s <= 2 * _OUTAGE_S and pace * beyond_s <= STILL_M)
+    return beyond_s <= surely_s or (beyond_s <= 2 * _OUTAGE_S and pace * beyond_s <= STILL_M)

@@ -82,6 +82,8 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
     seen = motion.believed_ends
     if motion.true is not None or motion.believed is None:
         seen = is_seen(track, start), is_seen(track, end)
+    if end.earliest_s < clock.elapsed_s[0] - clock.holds_s:
+        seen = seen[0], False  # It may have been put back at its start before the first pose.
     unseen = zip((Flag.start_unseen, Flag.end_unseen), seen, strict=True)
     motion.flags.update(flag for flag, is_known in unseen if not is_known)
     if _was_running(span, motion):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import weakref
 from dataclasses import replace
 from functools import cached_property, partial
@@ -15,6 +14,7 @@ from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.core.settings import Settings
 from navmetrics_ros.scoring.tracking import rigid
 from navmetrics_ros.scoring.tracking.contradictions import alternates
+from navmetrics_ros.scoring.tracking.corrections import missed_correction_m
 from navmetrics_ros.scoring.tracking.frames import Edge, Tree
 from navmetrics_ros.scoring.tracking.history import History
 from navmetrics_ros.scoring.tracking.odometry import TF, Odometry, weigh
@@ -125,17 +125,7 @@ class Locator:
         edge, own = self._localiser, self._own_motion
         if edge is None or edge.kind != "stepwise" or own is None or self._amcl:
             return 0.0
-        times_s = edge.track.elapsed_s
-        first, last = times_s.searchsorted((first_s, last_s), "right").tolist()
-        rows = [max(first - 1, 0), min(last, len(times_s) - 1)]
-        since_s, until_s = times_s[rows].tolist()
-        is_heard = own.elapsed_s[0] <= since_s and until_s <= own.elapsed_s[-1]
-        if is_heard and not len(own.gaps):
-            return 0.0
-        if own.cut(since_s, until_s).longest_step_s <= own.longest_usual_step_s:
-            return 0.0
-        before, after = rigid.compose(edge.track.poses[rows], own.at(np.array([last_s])))
-        return math.dist(before[:2], after[:2])
+        return missed_correction_m(edge.track, own, first_s, last_s)
 
     def faults(self) -> dict[Flag, str]:
         """The contradictions among the sources, each with a sentence that names them."""

@@ -15,6 +15,7 @@ from navmetrics_ros.scoring.tracking.jumps import find_jumps
 GAP_S = 0.3
 """No shorter silence is a gap, nor is any that is under three times the usual step."""
 _FIRST_STEP_M = 0.1
+_FRESH_S = 0.1
 _NO_ROWS: Ints = np.empty(0, np.int64)
 
 
@@ -65,10 +66,17 @@ class Track:
     @cached_property
     def longest_usual_step_s(self) -> float:
         """Any longer step is a gap."""
-        if 3 * self.longest_step_s <= GAP_S:
-            return GAP_S
+        return GAP_S if 3 * self.longest_step_s <= GAP_S else max(GAP_S, 3 * self._usual_step_s)
+
+    @property
+    def holds_s(self) -> float:
+        """For how long the first or last pose stands for a moving robot: past one lost message."""
+        return min(self.longest_usual_step_s / 2, max(_FRESH_S, 2.5 * self._usual_step_s))
+
+    @cached_property
+    def _usual_step_s(self) -> float:
         steps_s = np.sort(self.steps_s[self.steps_s > 0])
-        return max(GAP_S, 3 * steps_s[(len(steps_s) - 1) // 2]) if len(steps_s) > 1 else GAP_S
+        return float(steps_s[(len(steps_s) - 1) // 2]) if len(steps_s) > 1 else 0.0
 
     @cached_property
     def gaps(self) -> Ints:

@@ -108,10 +108,19 @@ class Window:
         if not is_near and (skew_s := self._skew_s(arrivals, lead_s, corrects=corrects)):
             self.skews_s[label], stray[:] = skew_s, True
         ticks, lead_s = np.where(stray, before, ticks), np.where(stray, 0.0, lead_s)
+        if len(clock.gaps):
+            in_gap = stray & np.isin(before + 1, clock.gaps)
+            lead_s[in_gap] = self._into_gap_s(arrivals[in_gap], before[in_gap])
         times_s = clock.elapsed_s[ticks] + lead_s
         # What was forgotten before the clock's window is older than all of it.
         times_s[stray & (arrivals < min(self.since, clock.arrivals[0]))] -= _STRAY_S
         return clock.stamps_s[ticks] + lead_s, times_s
+
+    def _into_gap_s(self, arrivals: Ints, before: Ints) -> Floats:
+        """How long after the last tick these came, in proportion to the wait for the next."""
+        ticks = self.clock.arrivals
+        shares = np.maximum(arrivals - ticks[before], 0) / (ticks[before + 1] - ticks[before])
+        return np.asarray(shares * self.clock.steps_s[before])
 
     def _skew_s(self, arrivals: Ints, lead_s: Floats, *, corrects: bool) -> float:
         """A stream's usual lead over the clock, if that shows a clock of its own, or else 0."""
