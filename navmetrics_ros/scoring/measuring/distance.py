@@ -19,6 +19,8 @@ _NOISY_M = 0.005
 _MOST_SHORTFALL = 0.02
 _FAR = 0.2
 _CORRECTION_M = 1.0
+_LEAST_COMPARED = 0.5
+"""A ratio that was seen over a smaller share of the drive may not hold for the rest."""
 _SPEED_OVER_S = 0.5
 
 
@@ -75,8 +77,9 @@ def by_own_account(locator: Locator, start: Moment, end: Moment) -> Distance:
     # Corrections that come in fits may as well be the localiser's fault, and small ones are.
     if not both.is_proportional and abs(both.one_m.sum() - both.other_m.sum()) < _CORRECTION_M:
         return distance
-    is_known = both.is_proportional and distance.length_m is not None
-    length_m = (distance.length_m or 0.0) * both.ratio if is_known else None
+    own_m = distance.length_m
+    is_scaled = both.is_proportional and both.one_m.sum() >= _LEAST_COMPARED * (own_m or 0.0)
+    length_m = own_m * both.ratio if own_m is not None and is_scaled else None
     return Distance(length_m, {*distance.flags, Flag.odometry_disagrees})
 
 
