@@ -9,7 +9,7 @@ import numpy as np
 
 from navmetrics_ros.core.arrays import Floats
 from navmetrics_ros.maps.grid import Grid
-from navmetrics_ros.scoring.episodes.borders import Border
+from navmetrics_ros.scoring.episodes.borders import FRESH, Border, is_seen, moment_of
 from navmetrics_ros.scoring.episodes.conditions import Conditions
 from navmetrics_ros.scoring.episodes.span import Span
 from navmetrics_ros.scoring.measuring.laser import View, beam_ends
@@ -91,7 +91,7 @@ def _view(
     Drivers disagree on the direction of their sweep and on which end of it they stamp, so the
     blur of a moving laser is avoided rather than undone.
     """
-    if not scans:
+    if not (scans := _with_odometry(scans, locator)):
         return None
     times_s, doubt_s = _times_s(scans, locator.window)
     moments_s = np.concatenate(([time_s], times_s, times_s - doubt_s, times_s + doubt_s))
@@ -138,6 +138,18 @@ def _view(
             view, nearest = stiller, chosen
     is_sharp = blur_m[nearest] <= _MOST_BLUR_M and blur_rad[nearest] <= _MOST_BLUR_RAD
     return view if is_sharp else None
+
+
+def _with_odometry(scans: list[tuple[Scans, int]], locator: Locator) -> list[tuple[Scans, int]]:
+    """Nothing carries a scan to the border from a gap across which the robot moved."""
+    clock, track = locator.window.clock, locator.believed_track
+    arrivals = np.array([run.arrivals[row] for run, row in scans], np.int64)
+    ages = (arrivals - clock.arrivals[clock.index_at(arrivals)]).tolist()
+    return [
+        scan
+        for scan, arrival, age in zip(scans, arrivals.tolist(), ages, strict=True)
+        if age <= FRESH or (track and is_seen(track, moment_of(Border(arrival, arrival), clock)))
+    ]
 
 
 def _times_s(scans: list[tuple[Scans, int]], window: Window) -> tuple[Floats, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import weakref
 from dataclasses import replace
 from functools import cached_property, partial
@@ -125,6 +126,8 @@ class Locator:
         edge, own = self._localiser, self._own_motion
         if edge is None or edge.kind != "stepwise" or own is None or self._amcl:
             return 0.0
+        if self.is_localisation_stale(last_s) and self._has_lost_tf(edge.track):
+            return math.inf
         return missed_correction_m(edge.track, own, first_s, last_s)
 
     def faults(self) -> dict[Flag, str]:
@@ -138,6 +141,12 @@ class Locator:
             side = "ahead of" if skew_s > 0 else "behind"
             faults[Flag.clock_skew] = f"{label} is stamped {abs(skew_s):.1f} s {side} the rest."
         return faults
+
+    def _has_lost_tf(self, corrections: Track) -> bool:
+        """If TF's odometry ended with the corrections, the localiser may well have gone on."""
+        until_s = corrections.elapsed_s[-1] + corrections.longest_usual_step_s
+        sources = self.odometry.sources
+        return any(each.name == TF and each.track.elapsed_s[-1] < until_s for each in sources)
 
     def _is_on_the_robot(self, base: str) -> bool:
         """A base_frame that neither TF nor odometry knows is a slip of the pen."""

@@ -169,6 +169,15 @@ def test_a_moving_laser_whose_time_is_in_doubt_decides_nothing(skew_s):
     assert "scan_undecided" in robot.only().flags
 
 
+def test_a_scan_from_a_gap_in_odometry_is_not_carried_to_the_end():
+    robot = Robot()
+    robot.astray = (0, 0.3)
+    robot.begin(5, 0).drive(1.7, 0).correction = robot.odom_frame = None
+    robot.drive(2, 0).correction, robot.odom_frame = (0, 0, 0), "odom"
+    episode = robot.drive(2.05, 0).end(CANCELED).drive(3.5, 0).only()
+    assert episode.final == approx((2.05, 0.3, 0), abs=0.015)
+
+
 def test_a_scan_blurred_by_a_last_turn_gives_way_to_a_still_one():
     robot = Robot().begin(3, 0).drive(1, 0)
     robot.astray = (-0.4, 0.3)

@@ -82,3 +82,15 @@ def test_odometry_is_scaled_only_by_a_ratio_seen_over_most_of_the_drive(unseen_m
     run.each_tick.append(lambda: setattr(run, "correction", (-0.3 * (run.x - unseen_m), 0, 0)))
     episode = run.drive(6 + unseen_m, 0).status({1: SUCCEEDED}).wait(1).only()
     assert (episode.path_length_m, "odometry_disagrees" in episode.flags) == (length_m, True)
+
+
+@pytest.mark.parametrize(("tf_goes_on", "ne_m"), [(True, approx(0, abs=1e-6)), (False, None)])
+def test_a_stale_belief_stands_only_if_tf_was_still_heard(tf_goes_on, ne_m):
+    run = Scenario().wait(1).goal(5, 0).status({1: EXECUTING}).drive(1, 0)
+    run.correction = None
+    if tf_goes_on:
+        run.each_tick.append(
+            lambda: run.say("/tf", m.tf([(run.t, "odom", "base_link", run.x, 0, 0)]))
+        )
+    episode = run.drive(5, 0).status({1: SUCCEEDED}).wait(1).only()
+    assert episode.ne_m == ne_m
