@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ Stored = tuple[int, int, bytes]
 
 _TUPLES = [each.name for each in fields(Episode) if str(each.type).startswith(("Pose", "tuple"))]
 _TEXTS = [each.name for each in fields(Episode) if str(each.type).startswith(("str", "EndReason"))]
+_REPEATED = [name for name in _TEXTS if name not in ("episode_id", "goal_id")]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Block:
     """Some lines of the file."""
 
     episodes: Packed | Unpacked
-    """Of the good lines. They are packed if the block is full."""
+    """Of the good lines. Only a full block is packed."""
     after: dict[str, str]
     """See `RESTORED_AFTER`."""
     faults: list[tuple[str, int, str | None]]
@@ -52,7 +54,9 @@ class Block:
         return self.end[0], zlib.crc32(data, checksum), data
 
 
-def parse_blocks(journal: Journal) -> Iterator[tuple[Block, list[int], int | None]]:
+def parse_blocks(
+    journal: Journal, *, as_objects: bool = False
+) -> Iterator[tuple[Block, list[int], int | None]]:
     """Each new block, the offsets of its good lines and, if it is full, its checksum."""
     texts = journal.new_lines()
     while True:
@@ -78,15 +82,16 @@ def parse_blocks(journal: Journal) -> Iterator[tuple[Block, list[int], int | Non
             lines, places = [lines[row] for row in good], [places[row] for row in good]
             columns = _columns(lines) if is_full else {}
         after = {x["episode_id"]: y for x in lines if isinstance(y := x.get(RESTORED_AFTER), str)}
-        episodes = _packed(columns) if is_full else Unpacked.of(list(map(parse_episode, lines)))
+        is_packed = is_full and not as_objects
+        episodes = _packed(columns) if is_packed else Unpacked.of(list(map(parse_episode, lines)))
         block = Block(episodes, after, faults, torn, journal.position)
         yield block, [at for at, _ in places], checksum if is_full else None
 
 
-def read_blocks(journal: Journal, stored: list[Stored]) -> Iterator[Block]:
+def read_blocks(journal: Journal, stored: list[Stored], *, as_objects: bool) -> Iterator[Block]:
     """The whole file. A stored block serves only while its lines are, byte for byte, as they were.
 
-    `stored` is used up, to free its memory.
+    `stored` is used up, to free its memory. `as_objects` is for a caller who will want them all.
     """
     position = 0, 0
     stored.reverse()
@@ -97,14 +102,18 @@ def read_blocks(journal: Journal, stored: list[Stored]) -> Iterator[Block]:
                 break
             if zlib.crc32(data, zlib.crc32(stream.read(end - position[0]))) != checksum:
                 break
-            size, packed, *rest = marshal.loads(data)
-            block = Block(Packed(size, packed), *rest)
+            size, columns, *rest = marshal.loads(data)
+            packed = Packed(size, columns)
+            block = Block(
+                Unpacked.of(packed.episodes(range(size))) if as_objects else packed, *rest
+            )
             position = block.end
             for number in block.torn:
                 journal.on_torn(number)
             yield block
     stored.clear()
-    for block, _, _ in parse_blocks(Journal(journal.path, *position, on_torn=journal.on_torn)):
+    journal = Journal(journal.path, *position, on_torn=journal.on_torn)
+    for block, _, _ in parse_blocks(journal, as_objects=as_objects):
         yield block
 
 
@@ -117,6 +126,9 @@ def parse_episode(line: dict[str, Any]) -> Episode:
     for name in _TUPLES:
         if values[name] is not None:
             values[name] = tuple(values[name])
+    for name in _REPEATED:
+        if type(values[name]) is str:
+            values[name] = sys.intern(values[name])
     return as_episode(values)
 
 
@@ -129,7 +141,7 @@ def _columns(lines: list[dict[str, Any]]) -> dict[str, Any]:
 def _packed(columns: dict[str, Any]) -> Packed:
     for name in _TUPLES:
         columns[name] = [None if each is None else tuple(each) for each in columns[name]]
-    for name in _TEXTS:
+    for name in _REPEATED:
         # A text that is one object in many rows is packed once.
         columns[name] = list(map(dict[str, str]().setdefault, columns[name], columns[name]))
     return Packed.of_columns(columns)

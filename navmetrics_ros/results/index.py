@@ -52,9 +52,9 @@ def locked(folder: Path) -> Iterator[Index]:
             yield index
 
 
-def read_record(folder: Path) -> Record:
+def read_record(folder: Path, *, as_objects: bool = False) -> Record:
     """The whole record, without the lock. An index only spares it the parsing of lines."""
-    return Record(folder, Index(folder).stored_blocks())
+    return Record(folder, Index(folder).stored_blocks(), as_objects=as_objects)
 
 
 class Index(Mapping[str, Episode]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
@@ -31,12 +32,19 @@ def load_results(folder: str | Path) -> list[Episode]:
 
     Excluded episodes are among them, with the reason in `excluded`.
     """
-    return list(load_episodes(folder))
+    # They hold no cycles, and searching them for any takes as long as parsing them.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return list(load_episodes(folder, as_objects=True))
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def load_episodes(folder: str | Path) -> Episodes:
-    """The same, without an object for each."""
-    record = read_record(results_folder(folder))
+def load_episodes(folder: str | Path, *, as_objects: bool = False) -> Episodes:
+    """The same as columns, and by default without an object for each."""
+    record = read_record(results_folder(folder), as_objects=as_objects)
     if record.faults:
         raise NavmetricsError(next(iter(record.faults.values())))
     named = {each.episode_id for each in record.annotations}
@@ -52,7 +60,7 @@ def load_earlier_states(folder: Path) -> dict[str, list[Episode]]:
     """Every state that each episode was in before the folder was last scored again."""
     history = defaultdict(list)
     for home in (folder / layout.EARLIER).glob("[0-9]*"):
-        record = Record(home)
+        record = Record(home, as_objects=True)
         episodes = {each.episode_id: each for each in record.episodes}
         for name, episode in episodes.items():
             history[name].append(episode)

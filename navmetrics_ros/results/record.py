@@ -24,15 +24,20 @@ class Record:
     """Lines with a bad value are left out, and named in `faults`."""
 
     def __init__(
-        self, folder: Path, stored: list[Stored] | None = None, *, is_quiet: bool = False
+        self,
+        folder: Path,
+        stored: list[Stored] | None = None,
+        *,
+        as_objects: bool = False,
+        is_quiet: bool = False,
     ) -> None:
         """`stored` are the index's blocks, which spare it the parsing of their lines.
-        `is_quiet` leaves the warnings about torn lines to the caller."""
+        `as_objects` is as in `read_blocks`, and `is_quiet` leaves torn lines unreported."""
         self.folder = folder
         self._on_torn = (lambda _: None) if is_quiet else None
         self.faults: dict[str, str] = {}
         """By episode id, where a later line may mend it, else by place."""
-        self.episodes = self._read_episodes(stored or [])
+        self.episodes = self._read_episodes(stored or [], as_objects=as_objects)
         """In order, without their annotations."""
         self.annotations = self._read_annotations()
 
@@ -46,11 +51,11 @@ class Record:
     def _journal(self, name: str) -> Journal:
         return Journal(self.folder / name, on_torn=self._on_torn)
 
-    def _read_episodes(self, stored: list[Stored]) -> Episodes:
+    def _read_episodes(self, stored: list[Stored], *, as_objects: bool) -> Episodes:
         from navmetrics_ros.summary.episodes import Episodes
 
         journal, parts, after = self._journal(layout.EPISODES), [], dict[str, str]()
-        for block in read_blocks(journal, stored):
+        for block in read_blocks(journal, stored, as_objects=as_objects):
             for name, number, fault in block.verdicts() if self.faults else block.faults:
                 if fault:
                     self.faults[name] = f"{journal.place_of(number)}: {fault}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import count, pairwise, repeat
+from itertools import count, islice, pairwise, repeat
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -26,7 +26,8 @@ _T = TypeVar("_T")
 _Key = TypeVar("_Key", bound=Hashable)
 _Part = Packed | Unpacked
 _ROW_BITS = 32
-_AT_ONCE = 4096
+_A_PART, _AT_ONCE = 256, 2048
+"""How many episodes are packed together, and how many are made objects together."""
 _SERIALS = count()
 
 
@@ -152,12 +153,15 @@ class Episodes(Sequence[Episode]):
         """With the chosen episodes changed, by a function that ends in `rescore`."""
         if not chosen.any():
             return self
-        parts, places = [], []
-        for part, rows, own in self.where(chosen)._parts():
-            parts.append(part.of(list(map(change, part.episodes(rows)))))
-            places += own
+        parts: list[_Part] = []
+        some, order = self.where(chosen), []
+        for source, rows, places in some._pieces:
+            order.append(places[rows.argsort()])
+            changed = map(change, some.take(order[-1]))
+            while batch := list(islice(changed, _A_PART)):
+                parts.append(type(source.parts[0]).of(batch))
         new, every = Episodes.of_parts(parts, is_rescored=True), self._rows.copy()
-        every[np.flatnonzero(chosen)[places]] = new._rows
+        every[np.flatnonzero(chosen)[np.concatenate(order)]] = new._rows
         return Episodes(self._sources | new._sources, every)
 
     def were_rescored(self) -> Mask:

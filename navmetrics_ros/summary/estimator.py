@@ -89,10 +89,10 @@ class Batch:
         weights = np.ones(len(routes)) if weights is None else weights
         self.episodes, self.order = episodes, np.lexsort((weights, routes))
         routes, weights = routes[self.order], weights[self.order]
-        self.starts = np.flatnonzero(
-            np.diff(routes, prepend=-1) | (np.diff(weights, prepend=0) != 0)
-        )
-        """Where in `order` each stretch of one route and one weight begins."""
+        is_first = np.ones(len(routes), bool)
+        is_first[1:] = (routes[1:] != routes[:-1]) | (weights[1:] != weights[:-1])
+        self.starts, self.stretches = np.flatnonzero(is_first), is_first.cumsum() - 1
+        """Where in `order` each stretch of one route and one weight begins, and each row's."""
         self.routes: list[int] = routes[self.starts].tolist()
         self.sizes = [round(weight * _WEIGHT_SCALE) for weight in weights[self.starts].tolist()]
         doubts = episodes.values(doubts_of)
@@ -138,7 +138,7 @@ class Estimator:
         self._routes.take([unit for unit in before.values() if unit[0]], sub)
         self._routes.take([self._units[route] for route in before], add)
         if len(self._units) == 1:
-            sizes = np.repeat(batch.sizes, np.diff(batch.starts, append=len(values))).tolist()
+            sizes = [batch.sizes[each] for each in batch.stretches.tolist()]
             self._trials.take([unit for unit in _units(sizes, rows) if unit[0]], add)
 
     def _add_doubts(self, found: Iterable[Doubts]) -> None:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import marshal
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import itemgetter
 from typing import Any, cast
 
 from navmetrics_ros.core.episode import Episode
 
 FIELDS = tuple(vars(Episode("")))
+_MEASURED = {each.name for each in fields(Episode) if str(each.type).startswith(("float", "Pose"))}
 
 
 def as_episode(values: dict[str, Any]) -> Episode:
@@ -30,7 +32,7 @@ class Packed:
     @classmethod
     def of_columns(cls, columns: Mapping[str, Any]) -> Packed:
         """From the values of each of `FIELDS`."""
-        return cls(len(columns[FIELDS[0]]), {x: _pack(columns[x]) for x in FIELDS})
+        return cls(len(columns[FIELDS[0]]), {x: _pack(x, columns[x]) for x in FIELDS})
 
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> Packed:
@@ -45,8 +47,9 @@ class Packed:
 
     def episodes(self, rows: Iterable[int]) -> list[Episode]:
         """Those in these rows."""
-        values = list(zip(*map(self.column, FIELDS), strict=True))
-        return [as_episode(dict(zip(FIELDS, values[row], strict=True))) for row in rows]
+        columns = list(map(self.column, FIELDS))
+        values = (map(itemgetter(row), columns) for row in rows)
+        return [as_episode(dict(zip(FIELDS, each, strict=True))) for each in values]
 
     def visit(self, rows: Iterable[int]) -> Iterator[Episode]:
         """One object that has the fields of each of these episodes in turn."""
@@ -79,9 +82,9 @@ class Unpacked:
     visit = episodes
 
 
-def _pack(values: Any) -> bytes:
+def _pack(name: str, values: Any) -> bytes:
     """Measured numbers are not worth the time to compress."""
-    is_measured = values and type(values[0]) is float and values[0] != values[-1]
+    is_measured = name in _MEASURED and values[:1] != values[-1:]
     return zlib.compress(marshal.dumps(values), 0 if is_measured else 1)
 
 

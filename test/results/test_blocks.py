@@ -74,7 +74,9 @@ def test_indexed_and_plain_readings_agree_after_any_change(tmp_path, seed, caplo
                 assert list(index.annotated()) == list(index.values())
         with_blocks += bool(Index(tmp_path).stored_blocks())
         caplog.clear()
-        assert seen(read_record(tmp_path), caplog) == seen(Record(tmp_path), caplog)
+        plain = seen(Record(tmp_path, as_objects=True), caplog)
+        assert seen(Record(tmp_path), caplog) == plain
+        assert seen(read_record(tmp_path, as_objects=chance.random() < 0.5), caplog) == plain
     assert with_blocks > 15
 
 
@@ -110,6 +112,7 @@ def test_values_keep_their_types(tmp_path):
     episodes = [replace(episode(number), **odd if number % 2 else {}) for number in range(9)]
     with locked(tmp_path) as index:
         index.append("episodes.jsonl", [each.to_dict() | {"new": 1} for each in episodes])
+    assert Index(tmp_path).stored_blocks()
     assert repr(load_results(tmp_path)) == repr(episodes)
 
 
