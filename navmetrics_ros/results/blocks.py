@@ -58,7 +58,8 @@ def parse_blocks(
     journal: Journal, *, as_objects: bool = False
 ) -> Iterator[tuple[Block, list[int], int | None]]:
     """Each new block, the offsets of its good lines and, if it is full, its checksum."""
-    texts = journal.new_lines()
+    # Parsed lines that wait among objects that stay make the garbage collector search them all.
+    texts, size = journal.new_lines(), BLOCK_BYTES // 16 if as_objects else BLOCK_BYTES
     while True:
         lines, places, torn = [], [], []
         start, checksum, is_full = journal.position[0], 0, False
@@ -70,7 +71,7 @@ def parse_blocks(
                 places.append((journal.at, journal.number))
             elif line is None and not text.isspace():
                 torn.append(journal.number)
-            if is_full := journal.at + len(text) - start >= BLOCK_BYTES and text.endswith(b"\n"):
+            if is_full := journal.at + len(text) - start >= size and text.endswith(b"\n"):
                 break
         if journal.position[0] == start:
             return

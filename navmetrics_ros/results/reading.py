@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
@@ -32,14 +31,7 @@ def load_results(folder: str | Path) -> list[Episode]:
 
     Excluded episodes are among them, with the reason in `excluded`.
     """
-    # They hold no cycles, and searching them for any takes as long as parsing them.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return list(load_episodes(folder, as_objects=True))
-    finally:
-        if was_enabled:
-            gc.enable()
+    return list(load_episodes(folder, as_objects=True))
 
 
 def load_episodes(folder: str | Path, *, as_objects: bool = False) -> Episodes:

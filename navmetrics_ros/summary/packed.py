@@ -6,7 +6,7 @@ import marshal
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, cast
 
 from navmetrics_ros.core.episode import Episode
@@ -73,7 +73,7 @@ class Unpacked:
 
     def column(self, name: str) -> Sequence[Any]:
         """Every episode's value of a field."""
-        return [getattr(each, name) for each in self.objects]
+        return list(map(attrgetter(name), self.objects))
 
     def episodes(self, rows: Iterable[int]) -> list[Episode]:
         """Those in these rows."""
