@@ -135,8 +135,7 @@ class Worker:
         if trip.grid is not None:
             self._offer(trip.grid)
             geodesic_for(trip.grid, trip.episode.robot_radius, trip.keepout).prepare()
-        if self.may_ask_planner:
-            self._answer(trip)
+        self._answer(trip)
 
     def _answer(self, trip: Trip) -> PlannerAnswer | None:
         known = self.answers.find(trip)
