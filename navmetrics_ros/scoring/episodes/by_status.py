@@ -10,7 +10,12 @@ from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.scoring.episodes.borders import Border, at_its_stamp, deadline, start_border
 from navmetrics_ros.scoring.episodes.conditions import Conditions
 from navmetrics_ros.scoring.episodes.continuation import Attempt, Continuations
-from navmetrics_ros.scoring.episodes.endings import as_logged, last_sign_of_life
+from navmetrics_ros.scoring.episodes.endings import (
+    as_logged,
+    in_a_dropout,
+    last_sign_of_life,
+    was_running_before,
+)
 from navmetrics_ros.scoring.episodes.goal_book import GoalBook
 from navmetrics_ros.scoring.episodes.goals import goal_of_plan
 from navmetrics_ros.scoring.episodes.logged_status import LOGGED
@@ -18,6 +23,7 @@ from navmetrics_ros.scoring.episodes.span import Span
 from navmetrics_ros.scoring.observations import ACTIVE, Action, Command, GoalState, Status
 from navmetrics_ros.scoring.tracking.clock import ClockReset
 from navmetrics_ros.scoring.tracking.history import SETTLE
+from navmetrics_ros.scoring.tracking.series import NEVER
 
 _VERDICTS: dict[int, EndReason] = {4: "succeeded", 5: "canceled", 6: "aborted"}
 
@@ -75,6 +81,7 @@ class StatusEpisodes:
 
     def _on_status(self, status: Status) -> None:
         self._identify(status)
+        before = self._listed.get(status.action, status).arrival
         self._catch_up(status)
         self._last, active, running = status, status.active, self._running
         if running and running.outdated and [g.status for g in active] in ([1], [2]):
@@ -86,7 +93,8 @@ class StatusEpisodes:
             if goal.goal_id not in known and (goal.goal_id, goal.stamp_s) not in self._lost
         ]
         for goal in sorted(newcomers, key=lambda goal: goal.stamp_s):
-            self._waiting.append(self._admit(goal, status, [*known, *(g.goal_id for g in active)]))
+            known.add(goal.goal_id)
+            self._waiting.append(self._admit(goal, status, known, before))
 
         codes = {goal.goal_id: goal.status for goal in status.goals}
         self._drop_refused(status, codes)
@@ -97,7 +105,7 @@ class StatusEpisodes:
             code = codes.get(running.goal_id, 0)
             if running.span.action != status.action or code in ACTIVE:
                 break
-            self._end_running(running, status, _VERDICTS.get(code))
+            self._end_running(running, status, _VERDICTS.get(code), before)
 
     def _identify(self, status: Status) -> None:
         """Real status has begun while a goal from the log was running."""
@@ -136,8 +144,11 @@ class StatusEpisodes:
                 self._close(running, late, _VERDICTS[code], _VERDICTS[code])
         for goal in [] if self.current else missed:
             start = at_its_stamp(self._history, replace(late, stamp_s=goal.stamp_s))
-            verdict = _VERDICTS[goal.status]
-            self._close(self._attempt(goal, status, start), late, verdict, verdict)
+            attempt, verdict = self._attempt(goal, status, start), _VERDICTS[goal.status]
+            attempt.span = replace(
+                attempt.span, is_outrun=goal is not missed[-1] or bool(status.active)
+            )
+            self._close(attempt, late, verdict, verdict)
 
     def _named(self, span: Span, goal: GoalState) -> Span:
         self._seen[goal.goal_id] += 1
@@ -153,11 +164,19 @@ class StatusEpisodes:
         span = replace(self._conditions.open_span(start), action=status.action, joined=joined)
         return Attempt(goal.goal_id, goal.stamp_s, status.arrival, self._named(span, goal))
 
-    def _admit(self, goal: GoalState, status: Status, listed: list[str]) -> Attempt:
+    def _admit(self, goal: GoalState, status: Status, known: set[str], before: int) -> Attempt:
+        """`before` is the arrival of the array before this one."""
         history, arrival = self._history, status.arrival
         attempt = self._attempt(goal, status, start_border(history, arrival, goal.stamp_s))
-        rivals, seen = [], set(listed)
-        for later in history.statuses.between(arrival + 1, arrival + SETTLE):
+        if was_running_before(history, goal, status):
+            after = before if before < arrival else -NEVER
+            late = at_its_stamp(history, Border(arrival, arrival, goal.stamp_s, after))
+            span = attempt.span
+            attempt.span = (
+                span.flagged(Flag.start_missed) if span.joined else replace(span, start=late)
+            )
+        rivals, seen = [], set(known)
+        for later in [status, *history.statuses.between(arrival + 1, arrival + SETTLE)]:
             fresh = {g.goal_id for g in later.active} - seen
             rivals += [later.arrival] * len(fresh)
             seen |= fresh
@@ -181,7 +200,9 @@ class StatusEpisodes:
                     self._lose(self._running, attempt.span.start)
                 self._running = attempt
 
-    def _end_running(self, attempt: Attempt, status: Status, verdict: EndReason | None) -> None:
+    def _end_running(
+        self, attempt: Attempt, status: Status, verdict: EndReason | None, before: int
+    ) -> None:
         self._running = None
         span, now = attempt.span, Border(status.arrival, status.arrival)
         successor = self._waiting[0] if self._waiting else None
@@ -205,9 +226,10 @@ class StatusEpisodes:
         elif verdict == "aborted" and successor:
             self._preempt(attempt, successor, overlapped=overlapped)
         else:
-            if successor and not overlapped:
+            if any(each.listed == status.arrival for each in self._waiting):
                 # The verdict came only with the next goal, so its own array was missed.
-                now = last_sign_of_life(self._history, span, now) or now
+                lost = in_a_dropout(self._history, span, now, since=before)
+                now = lost or last_sign_of_life(self._history, span, now) or now
             self._close(attempt, now, verdict, verdict)
 
     def _preempt(self, attempt: Attempt, successor: Attempt, *, overlapped: bool) -> None:

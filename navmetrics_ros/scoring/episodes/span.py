@@ -32,6 +32,8 @@ class Span:
     """When Nav2 accepted the goal, on a clock that may not be the odometry's."""
     joined: bool = False
     """It was listed as the data began, so it may have been running already."""
+    is_outrun: bool = False
+    """It was first listed once the goal after it had begun."""
     inherited_end: Pose | None = None
     """Where the plan of the goal that it preempted led."""
     flags: frozenset[Flag] = frozenset()

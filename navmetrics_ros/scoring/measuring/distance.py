@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from navmetrics_ros.core.arrays import rows_where
+from navmetrics_ros.core.arrays import as_complex, rows_where
 from navmetrics_ros.core.flags import Flag
 from navmetrics_ros.scoring.episodes.borders import STILL_M, Moment, is_seen
+from navmetrics_ros.scoring.tracking import rigid
 from navmetrics_ros.scoring.tracking.contradictions import compare
 from navmetrics_ros.scoring.tracking.locator import Locator
-from navmetrics_ros.scoring.tracking.track import Track
+from navmetrics_ros.scoring.tracking.track import GAP_S, Track
 from navmetrics_ros.scoring.tracking.travel import measure_travel
 
 _UNMOVED_M = 0.002
@@ -19,8 +20,8 @@ _NOISY_M = 0.005
 _MOST_SHORTFALL = 0.02
 _FAR = 0.2
 _CORRECTION_M = 1.0
-_LEAST_COMPARED = 0.5
-"""A ratio that was seen over a smaller share of the drive may not hold for the rest."""
+_MOST_BRIDGED = 0.5
+"""With more of a drive unseen, the rest shows neither its top speed nor odometry's scale."""
 _SPEED_OVER_S = 0.5
 
 
@@ -54,9 +55,35 @@ def along(track: Track, start: Moment, end: Moment) -> Distance:
         return Distance(travel.length_m, flags)
     # A bridge longer than the top speed allows shows that the top speed was never seen.
     doubt_m = np.abs(_top_speed(track) * steps_s[gaps] - bridges_m)[moved].sum()
-    if doubt_m > _MOST_SHORTFALL * travel.length_m or np.isin(gaps + 1, travel.jumps).any():
+    if (
+        doubt_m > _MOST_SHORTFALL * travel.length_m
+        or bridges_m[moved].sum() > _MOST_BRIDGED * travel.length_m
+        or np.isin(gaps + 1, travel.jumps).any()
+    ):
         return Distance(None, {*flags, Flag.path_unseen})
     return Distance(travel.length_m, {*flags, Flag.odometry_gap})
+
+
+def by_truth(truth: Track, own: Track | None, start: Moment, end: Moment) -> Distance:
+    """Odometry measures the gaps of ground truth, if it meets the truth again after each."""
+    alone, driven = along(truth, start, end), truth.cut(start.time_s, end.time_s)
+    if own is None or not len(rows := rows_where(driven.steps_s > GAP_S)):
+        return alone
+    firsts_s, lasts_s = driven.elapsed_s[rows], driven.elapsed_s[rows + 1]
+    moves = rigid.compose(rigid.invert(own.at(firsts_s)), own.at(lasts_s))
+    carried = as_complex(rigid.compose(driven.poses[rows], moves))
+    bridged = measure_travel(driven.elapsed_s, driven.poses, breaks=rows + 1)
+    if np.abs(carried - driven.points[rows + 1]).sum() > _MOST_SHORTFALL * bridged.length_m:
+        has_gap = driven.longest_step_s > truth.longest_usual_step_s
+        return Distance(None, {Flag.path_unseen}) if has_gap else alone
+    length_m, flags = bridged.length_m, set[Flag]()
+    for first_s, last_s, move in zip(firsts_s, lasts_s, as_complex(moves), strict=True):
+        gap = along(own, Moment.exactly(first_s), Moment.exactly(last_s))
+        if gap.length_m is None:
+            return alone
+        length_m += max(gap.length_m - float(abs(move)), 0.0)
+        flags |= gap.flags - {Flag.odometry_noisy}
+    return Distance(length_m, flags | (alone.flags & {Flag.odometry_noisy}))
 
 
 def by_own_account(locator: Locator, start: Moment, end: Moment) -> Distance:
@@ -77,9 +104,8 @@ def by_own_account(locator: Locator, start: Moment, end: Moment) -> Distance:
     # Corrections that come in fits may as well be the localiser's fault, and small ones are.
     if not both.is_proportional and abs(both.one_m.sum() - both.other_m.sum()) < _CORRECTION_M:
         return distance
-    own_m = distance.length_m
-    is_scaled = both.is_proportional and both.one_m.sum() >= _LEAST_COMPARED * (own_m or 0.0)
-    length_m = own_m * both.ratio if own_m is not None and is_scaled else None
+    is_known = both.is_proportional and distance.length_m is not None
+    length_m = (distance.length_m or 0.0) * both.ratio if is_known else None
     return Distance(length_m, {*distance.flags, Flag.odometry_disagrees})
 
 

@@ -74,7 +74,7 @@ def measure_motion(span: Span, locator: Locator, settings: Settings) -> Motion:
     believed = distance.by_own_account(locator, start, end)
     best = believed
     if truth and track is truth:
-        best = distance.along(truth.filled_by(own) if own else truth, start, end)
+        best = distance.by_truth(truth, own, start, end)
     motion.length_m, motion.odometry_length_m = best.length_m, believed.length_m
     motion.flags |= {*best.flags, *locator.faults()}
 

@@ -75,7 +75,8 @@ def measure_trip(span: Span, conditions: Conditions, locator: Locator) -> Trip:
     start, end = span.start.arrival, span.end.arrival
     motion = measure_motion(span, locator, settings)
     plans = history.plans.between(start + 1, end)
-    late = _plan_just_after(history, end) if span.end_reason == "succeeded" else []
+    is_prompt = span.end_reason == "succeeded" and not span.is_outrun
+    late = _plan_just_after(history, end) if is_prompt else []
     plans = own_plans(plans, locator)
     target = find_target(span, plans or own_plans(late, locator), locator, history)
     if motion.best is not None:

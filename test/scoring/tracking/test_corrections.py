@@ -73,17 +73,6 @@ def test_a_verdict_before_the_first_pose_has_no_final_pose():
     assert (episode.ne_m, episode.success) == (None, None)
 
 
-@pytest.mark.parametrize(("unseen_m", "length_m"), [(0, approx(4.2, abs=0.1)), (8, None)])
-def test_odometry_is_scaled_only_by_a_ratio_seen_over_most_of_the_drive(unseen_m, length_m):
-    run = Scenario(grid=False).wait(1).goal(20, 0).status({1: EXECUTING}).drive(0.1, 0)
-    run.correction = run.odom_frame = None
-    run.drive(0.1 + unseen_m, 0)
-    run.correction, run.odom_frame = (0, 0, 0), "odom"
-    run.each_tick.append(lambda: setattr(run, "correction", (-0.3 * (run.x - unseen_m), 0, 0)))
-    episode = run.drive(6 + unseen_m, 0).status({1: SUCCEEDED}).wait(1).only()
-    assert (episode.path_length_m, "odometry_disagrees" in episode.flags) == (length_m, True)
-
-
 @pytest.mark.parametrize(("tf_goes_on", "ne_m"), [(True, approx(0, abs=1e-6)), (False, None)])
 def test_a_stale_belief_stands_only_if_tf_was_still_heard(tf_goes_on, ne_m):
     run = Scenario().wait(1).goal(5, 0).status({1: EXECUTING}).drive(1, 0)
