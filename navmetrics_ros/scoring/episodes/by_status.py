@@ -81,7 +81,7 @@ class StatusEpisodes:
 
     def _on_status(self, status: Status) -> None:
         self._identify(status)
-        before = self._listed.get(status.action, status).arrival
+        before = self._listed.get(status.action, status)
         self._catch_up(status)
         self._last, active, running = status, status.active, self._running
         if running and running.outdated and [g.status for g in active] in ([1], [2]):
@@ -94,7 +94,7 @@ class StatusEpisodes:
         ]
         for goal in sorted(newcomers, key=lambda goal: goal.stamp_s):
             known.add(goal.goal_id)
-            self._waiting.append(self._admit(goal, status, known, before))
+            self._waiting.append(self._admit(goal, status, known, before.arrival))
 
         codes = {goal.goal_id: goal.status for goal in status.goals}
         self._drop_refused(status, codes)
@@ -201,7 +201,7 @@ class StatusEpisodes:
                 self._running = attempt
 
     def _end_running(
-        self, attempt: Attempt, status: Status, verdict: EndReason | None, before: int
+        self, attempt: Attempt, status: Status, verdict: EndReason | None, before: Status
     ) -> None:
         self._running = None
         span, now = attempt.span, Border(status.arrival, status.arrival)
@@ -212,6 +212,9 @@ class StatusEpisodes:
             has_waited = elapsed_at(status.arrival) - elapsed_at(successor.listed) > _AT_ONCE_S
             if has_waited or (verdict in ("succeeded", "canceled") and not span.end):
                 start = start_border(self._history, status.arrival)
+                if any((g.goal_id, g.status) == (successor.goal_id, 4) for g in status.goals):
+                    # It has run already, so the array that let it start was lost.
+                    now = start = replace(now, after=before.arrival)
                 successor.span = replace(successor.span, start=start)
 
         if verdict is None:
@@ -226,9 +229,10 @@ class StatusEpisodes:
         elif verdict == "aborted" and successor:
             self._preempt(attempt, successor, overlapped=overlapped)
         else:
-            if any(each.listed == status.arrival for each in self._waiting):
+            if _has_news(status, before) or (successor and not overlapped):
                 # The verdict came only with the next goal, so its own array was missed.
-                lost = in_a_dropout(self._history, span, now, since=before)
+                since = max(before.arrival, attempt.listed)
+                lost = in_a_dropout(self._history, span, now, since=since)
                 now = lost or last_sign_of_life(self._history, span, now) or now
             self._close(attempt, now, verdict, verdict)
 
@@ -303,3 +307,7 @@ class StatusEpisodes:
             attempt.span.ended(end, reason, nav2_status), end.arrival
         )
         self._ended.add(attempt, successor)
+
+
+def _has_news(status: Status, before: Status) -> bool:
+    return not {goal.goal_id for goal in status.goals} <= {goal.goal_id for goal in before.goals}

@@ -72,6 +72,13 @@ def test_the_older_of_two_goals_does_not_take_the_other_ones_log_line():
     assert (first.goal, second.goal[:2]) == (None, (0, 3))
 
 
+def test_a_preemption_whose_array_was_lost_is_not_placed_at_the_next_verdict():
+    run = driving(feedback=False).drive(1, 0).goal(1, 3).status({1: EXECUTING, 2: EXECUTING})
+    first, second = run.drive(1, 3).status({1: ABORTED, 2: SUCCEEDED}).wait(1).score()
+    assert (first.end_reason, first.ne_m) == ("preempted", None)
+    assert (second.success, second.path_length_m) == (True, None)
+
+
 def test_a_missed_goal_does_not_take_the_next_ones_plan():
     with lost(Scenario(grid=False).navigate(1, 1, 0)) as run:
         run.status({1: SUCCEEDED, 2: EXECUTING}).status({1: SUCCEEDED, 2: SUCCEEDED}).wait(1)
