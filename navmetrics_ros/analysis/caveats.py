@@ -18,7 +18,6 @@ from navmetrics_ros.summary.estimator import Estimate
 from navmetrics_ros.summary.intervals import FEW_ROUTES
 from navmetrics_ros.summary.remarks import Remarks, about_sources, about_unknown
 from navmetrics_ros.summary.routes import ROUTE_LABEL, labels_with_two_goals
-from navmetrics_ros.summary.student import student_quantile
 
 _PER_TRIAL = {ROUTE_LABEL, "trial", "attempt"}
 
@@ -162,5 +161,7 @@ def _shared_varying_labels(a: Side, b: Side) -> list[str]:
 
 def _srcc_by_chance(methods: int) -> float:
     """The one-sided 5% critical value of Pearson's r."""
-    t = student_quantile(methods - 2, 0.05)
+    from scipy.special import stdtrit
+
+    t = float(stdtrit(methods - 2, 0.95))
     return t / float(np.sqrt(t**2 + methods - 2))

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from navmetrics_ros.core.measures import Measure
-from navmetrics_ros.summary.student import student_quantile
 
 Interval = tuple[float, float]
 
@@ -43,7 +42,9 @@ class Spread:
     @property
     def t(self) -> float:
         """Student's quantile."""
-        return student_quantile(max(1.0, self.units - 1), self.alpha / 2)
+        from scipy.special import stdtrit
+
+        return float(stdtrit(max(1.0, self.units - 1), 1 - self.alpha / 2))
 
     @property
     def z(self) -> float:
