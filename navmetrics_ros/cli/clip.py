@@ -18,7 +18,7 @@ from navmetrics_ros.core.wording import count_of
 @click.option(
     "--bag",
     type=click.Path(path_type=Path),
-    help="The recording, if it has moved or the episode was scored live.",
+    help="The recording, if it has moved, or is a live run's and not in DIR/recordings.",
 )
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def command(folder: str, episode: str, out: Path, bag: Path | None, force: bool) -> None:

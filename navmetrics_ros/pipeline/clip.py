@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from navmetrics_ros.core.episode import Episode
@@ -38,9 +39,7 @@ def clip(index: Index, episode: Episode, out: Path, *, bag: Path | None = None) 
 
     The file appears whole or not at all.
     """
-    if bag is None and not episode.recording:
-        raise NavmetricsError("The episode does not name its recording. Give that with --bag.")
-    path = bag or Path(episode.recording or "")
+    path = bag or Path(episode.recording or _recorded_beside(index, episode))
     if bag is None and not path.exists():
         raise NavmetricsError(f"The recording {path} is not there. Give its new place with --bag.")
     if path.resolve() in (out.resolve(), out.resolve().parent):
@@ -63,6 +62,17 @@ def clip(index: Index, episode: Episode, out: Path, *, bag: Path | None = None) 
         except OSError as error:
             raise NavmetricsError(f"Cannot write {out}: {error.strerror}.") from error
     return count
+
+
+def _recorded_beside(index: Index, episode: Episode) -> Path:
+    """The folder's newest bag that holds a live episode's goal. Clocks repeat; goal ids do not."""
+    bags = (index.folder / "recordings").glob("*") if episode.goal_id else ()
+    for path in sorted(bags, reverse=True):
+        with suppress(NavmetricsError), errors_only("navmetrics_ros"), open_recording(path) as each:
+            trips = _trips(each, _settings(index, episode), [])
+            if any(trip.episode.goal_id == episode.goal_id for trip in trips):
+                return path
+    raise NavmetricsError("The episode does not name its recording. Give that with --bag.")
 
 
 def _settings(index: Index, episode: Episode) -> Settings:

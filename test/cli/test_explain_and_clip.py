@@ -1,5 +1,7 @@
 """From a results folder to the moment that caused a failure."""
 
+import json
+
 import pytest
 from mcap.reader import make_reader
 
@@ -86,6 +88,17 @@ def test_a_recording_that_moved(results, tmp_path):
     assert "does not hold" in refusal("clip", results, 2, "--out", clip, "--bag", other)
     assert not clip.exists()
     navmetrics("clip", results, 2, "--out", clip, "--bag", moved)
+    assert scores(*evaluate(clip)) == pytest.approx(scores(load_results(results)[1]))
+
+
+def test_a_live_episode_is_found_in_the_folders_own_recordings(results, tmp_path):
+    record, clip = results / "episodes.jsonl", tmp_path / "clip.mcap"
+    lines = [json.loads(line) | {"recording": None} for line in record.read_text().splitlines()]
+    record.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    Scenario().wait(7).navigate(9, 1, 0).write(results / "recordings/later")
+    assert "--bag" in refusal("clip", results, 2, "--out", clip)
+    (tmp_path / "my bag").rename(results / "recordings/earlier")
+    navmetrics("clip", results, 2, "--out", clip)
     assert scores(*evaluate(clip)) == pytest.approx(scores(load_results(results)[1]))
 
 
