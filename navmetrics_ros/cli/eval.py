@@ -15,6 +15,7 @@ from navmetrics_ros.cli.interrupts import stopping_at_once
 from navmetrics_ros.cli.options import setting_options, settings_from
 from navmetrics_ros.cli.summary import MOST_ROWS
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.memory import reuse_blocks
 
 if TYPE_CHECKING:
     from navmetrics_ros.pipeline.ledger import Ledger
@@ -95,8 +96,10 @@ def _evaluate(
     from navmetrics_ros.pipeline.workers import workers
     from navmetrics_ros.scoring.custom_metrics import load_metrics
     from navmetrics_ros.scoring.in_scene import scene_of
+    from navmetrics_ros.sources.bags.storage import BATCH_BYTES
     from navmetrics_ros.sources.trajectories.files import is_trajectory_file
 
+    reuse_blocks(3 * BATCH_BYTES)
     load_metrics(settings.metrics)
     pattern = PathPattern(path_labels) if path_labels else None
     paths = find_inputs(bags, apart_from=(episodes, reference))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-_KEPT_BLOCK_BYTES = 8 << 20
+from navmetrics_ros.core.memory import reuse_blocks
+
+_SCAN_MATCH_BYTES = 8 * 2**20
 
 
 def run_in_background() -> None:
@@ -18,6 +20,4 @@ def run_in_background() -> None:
     with suppress(AttributeError, OSError):  # Only Linux has it, and a sandbox may refuse.
         if os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    # Once glibc has freed a block of this size it reuses smaller ones (see mallopt(3)). Otherwise
-    # it hands each large array back to the kernel, and a third of a scan's match is page faults.
-    bytes(_KEPT_BLOCK_BYTES)
+    reuse_blocks(_SCAN_MATCH_BYTES)

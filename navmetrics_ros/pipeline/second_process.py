@@ -23,8 +23,6 @@ _Item = TypeVar("_Item")
 _PIPE_BYTES = 2**20
 """How far the generator may get ahead."""
 _KEPT_MAPS = 2
-_FREED_BYTES = 24 * 2**20
-"""Once glibc has freed so large a block, it reuses the memory of batches and maps none anew."""
 
 
 def can_fork() -> bool:
@@ -82,7 +80,6 @@ def _serve(items: Iterator[object], reader: BinaryIO, writer: BinaryIO) -> NoRet
     try:
         reader.close()
         gc.freeze()  # The parent's files and folders are not ours to clean up.
-        bytes(_FREED_BYTES)
         sender, logger = _Sender(writer), logging.getLogger("navmetrics_ros")
         logger.handlers, logger.propagate = [sender], False
         try:
