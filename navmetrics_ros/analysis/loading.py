@@ -82,17 +82,6 @@ def read_folders(folders: Sequence[str | Path], where: Sequence[str] = ()) -> Lo
     return _only(loaded, where, listed(folders)) if where and loaded.episodes else loaded
 
 
-class Listed(NamedTuple):
-    """Episodes as objects, for the few that a suite has."""
-
-    episodes: list[Episode]
-
-
-def load_folders(folders: Sequence[str | Path], where: Sequence[str] = ()) -> Listed:
-    """The episodes of `read_folders`."""
-    return Listed(list(read_folders(folders, where).episodes))
-
-
 def _read_folder(folder: Path) -> Loaded:
     episodes = all_restated(load_episodes(folder))
     return Loaded(episodes, np.full(len(episodes), folder, object), np.arange(len(episodes)) + 1)

@@ -109,7 +109,7 @@ def _from_simulation(
     *,
     force: bool,
 ) -> None:
-    from navmetrics_ros.analysis.loading import load_folders
+    from navmetrics_ros.analysis.loading import read_folders
     from navmetrics_ros.analysis.runs import counted, folder_names
     from navmetrics_ros.core.episode import Episode
     from navmetrics_ros.trials.sampling import sample_routes
@@ -118,7 +118,7 @@ def _from_simulation(
     for name in _FOR_NEW_ROUTES:
         if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
             raise NavmetricsError(f"--from keeps the simulated routes. Leave out {flag_of(name)}.")
-    episodes = counted(load_folders(sim, where).episodes, listed(sim))
+    episodes = counted(read_folders(sim, where).episodes, listed(sim))
     if len(maps := {each.map_id for each in episodes if each.map_id}) > 1:
         raise NavmetricsError(
             f"The simulation has {len(maps)} maps ({listed(sorted(maps))}), and a suite is for "

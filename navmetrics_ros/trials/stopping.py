@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from navmetrics_ros.analysis.decision import LEAST_BUDGET, Decision, check_budget, decide
-from navmetrics_ros.analysis.loading import load_folders
+from navmetrics_ros.analysis.loading import read_folders
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.core.measures import find_measure, require_direction
@@ -30,7 +30,7 @@ class StopRule:
     ) -> None:
         """Without a budget, it is every pair that the suite and the other method's trials make."""
         self._other, self._measure, self._budget = other, measure, budget
-        self._episodes = load_folders([other], where).episodes
+        self._episodes = list(read_folders([other], where).episodes)
         require_direction(find_measure(measure, self._episodes))
         if budget is not None:
             check_budget(budget)
