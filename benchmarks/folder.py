@@ -7,7 +7,7 @@ writers   two that add 30 bags each to a tenth of the episodes, against one alon
           then the same with a folder each, which shows what the machine allows
 csv       a row for a tenth of the episodes, keyed by goal_id, against a quarter of those rows
 reading   summary, gate (also with a baseline as large) and report, against --release;
-          then the same without an index, as on a copied folder or one that the release wrote
+          then the first reading of a copy, which has no index, and the second
 
 python benchmarks/folder.py [--episodes 100000] [--case eval]... [--release TREE] [--no-goal-ids]
 
@@ -213,7 +213,10 @@ def reading_case(folders):
     for name, command, without in zip(names, commands(*indexed), commands(*plain), strict=True):
         release = cost(*command, tree=folders.release)
         show(name, cost(*command), release)
+        for each in plain:
+            Path(each, ".index.sqlite").unlink(missing_ok=True)
         show("  no index", cost(*without), release)
+        show("  again", cost(*without), release)
 
 
 CASES = {

@@ -89,9 +89,12 @@ def parse_blocks(
         yield block, [at for at, _ in places], checksum if is_full else None
 
 
-def read_blocks(journal: Journal, stored: list[Stored], *, as_objects: bool) -> Iterator[Block]:
+def read_blocks(
+    journal: Journal, stored: list[Stored], *, as_objects: bool
+) -> Iterator[tuple[Block, int | None]]:
     """The whole file. A stored block serves only while its lines are, byte for byte, as they were.
 
+    A full block that had to be parsed comes with its checksum.
     `stored` is used up, to free its memory. `as_objects` is for a caller who will want them all.
     """
     position = 0, 0
@@ -111,11 +114,11 @@ def read_blocks(journal: Journal, stored: list[Stored], *, as_objects: bool) -> 
             position = block.end
             for number in block.torn:
                 journal.on_torn(number)
-            yield block
+            yield block, None
     stored.clear()
     journal = Journal(journal.path, *position, on_torn=journal.on_torn)
-    for block, _, _ in parse_blocks(journal, as_objects=as_objects):
-        yield block
+    for block, _, of_lines in parse_blocks(journal, as_objects=as_objects):
+        yield block, None if as_objects else of_lines
 
 
 def parse_episode(line: dict[str, Any]) -> Episode:

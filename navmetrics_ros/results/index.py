@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import fcntl
 import marshal
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -28,6 +29,7 @@ from navmetrics_ros.results.trajectories import paths_at
 _T = TypeVar("_T")
 _SHAPE = f"{indexing.SCHEMA} {DEFAULTS} {marshal.version}"
 _VERSION = f"{__version__} {zlib.crc32(_SHAPE.encode())}"
+_BLOCKS_WORTH_KEEPING = 16
 
 
 @contextmanager
@@ -54,7 +56,20 @@ def locked(folder: Path) -> Iterator[Index]:
 
 def read_record(folder: Path, *, as_objects: bool = False) -> Record:
     """The whole record, without the lock. An index only spares it the parsing of lines."""
-    return Record(folder, Index(folder).stored_blocks(), as_objects=as_objects)
+    record = Record(folder, Index(folder).stored_blocks(), as_objects=as_objects)
+    if len(record.parsed) >= _BLOCKS_WORTH_KEEPING:
+        with suppress(OSError):  # The folder is read-only, or a writer is at work.
+            _keep_parsed(record)
+    return record
+
+
+def _keep_parsed(record: Record) -> None:
+    if record.folder.stat().st_uid != os.geteuid():
+        return  # Its owner might be unable to write to our files.
+    with (record.folder / layout.LOCK).open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with closing(Database(record.folder, _VERSION, indexing.create, is_writer=True)) as index:
+            index.run(partial(indexing.keep_parsed, read=record))
 
 
 class Index(Mapping[str, Episode]):

@@ -37,12 +37,28 @@ CREATE TABLE recordings (fingerprint, namespace, at, listed, UNIQUE (fingerprint
 """
 
 
-def update(db: Connection, folder: Path, *, appended: str = "") -> None:
-    """Read each file that has changed. Only one that we `appended` to is known to begin as it did:
-    any other change may be an edit, and that file is read again from its start."""
+def create(db: Connection) -> None:
+    """The tables, unless they are there."""
     if not db.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
         for statement in SCHEMA.split(";"):
             db.rows(statement)
+
+
+def keep_parsed(db: Connection, read: record.Record) -> None:
+    """Only the blocks, which vouch for themselves. The next writer still rebuilds the rest."""
+    known = recall(db, layout.EPISODES)
+    if known and known[0] == stamp_of(read.folder / layout.EPISODES):
+        return
+    db.rows("DELETE FROM state WHERE key = ?", layout.EPISODES)
+    db.rows("DELETE FROM blocks WHERE end > ?", read.stored_end)
+    for block, checksum in read.parsed:
+        _keep(db, block, checksum)
+
+
+def update(db: Connection, folder: Path, *, appended: str = "") -> None:
+    """Read each file that has changed. Only one that we `appended` to is known to begin as it did:
+    any other change may be an edit, and that file is read again from its start."""
+    create(db)
     for name, (read, *tables) in _FILES.items():
         stamp, (known, *position) = stamp_of(folder / name), recall(db, name) or [None]
         if position and stamp == known:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from navmetrics_ros.core.episode import Episode
 from navmetrics_ros.results import layout
 from navmetrics_ros.results.annotations import Annotation, apply_annotation
-from navmetrics_ros.results.blocks import Stored, read_blocks
+from navmetrics_ros.results.blocks import Block, Stored, read_blocks
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.values import first_fault
 
@@ -37,6 +37,10 @@ class Record:
         self._on_torn = (lambda _: None) if is_quiet else None
         self.faults: dict[str, str] = {}
         """By episode id, where a later line may mend it, else by place."""
+        self.parsed: list[tuple[Block, int]] = []
+        """The full blocks that `stored` lacked, with their checksums."""
+        self.stored_end = 0
+        """Where in the file those begin."""
         self.episodes = self._read_episodes(stored or [], as_objects=as_objects)
         """In order, without their annotations."""
         self.annotations = self._read_annotations()
@@ -55,7 +59,11 @@ class Record:
         from navmetrics_ros.summary.episodes import Episodes
 
         journal, parts, after = self._journal(layout.EPISODES), [], dict[str, str]()
-        for block in read_blocks(journal, stored, as_objects=as_objects):
+        for block, checksum in read_blocks(journal, stored, as_objects=as_objects):
+            if checksum is not None:
+                self.parsed.append((block, checksum))
+            elif not self.parsed:
+                self.stored_end = block.end[0]
             for name, number, fault in block.verdicts() if self.faults else block.faults:
                 if fault:
                     self.faults[name] = f"{journal.place_of(number)}: {fault}"

@@ -87,6 +87,37 @@ def test_only_the_lines_after_the_last_block_are_parsed(tmp_path, monkeypatch):
     assert {line["episode_id"] for line in parsed} == {x.episode_id for x in episodes[18:]}
 
 
+def edit_line(folder, number):
+    lines = (path := folder / "episodes.jsonl").read_text().splitlines(keepends=True)
+    lines[number] = json.dumps(json.loads(lines[number]) | {"note": "edited"}) + "\n"
+    path.write_text("".join(lines))
+
+
+@pytest.mark.parametrize("change", ["removed", "edited"])
+def test_a_reader_leaves_a_large_folder_indexed(tmp_path, monkeypatch, change):
+    episodes = fill(tmp_path, 90)
+    edit_line(tmp_path, 9)
+    episodes[9] = replace(episodes[9], note="edited")
+    if change == "removed":
+        (tmp_path / ".index.sqlite").unlink()
+    assert list(read_record(tmp_path).episodes) == episodes
+    with monkeypatch.context() as patch:
+        patch.setattr(blocks, "_check_version", (parsed := []).append)
+        assert list(read_record(tmp_path).episodes) == episodes
+    assert len(parsed) < 5
+    with locked(tmp_path) as index:
+        index.append("episodes.jsonl", [episode(90).to_dict()])
+        assert list(index.values()) == load_results(tmp_path) == [*episodes, episode(90)]
+
+
+def test_a_reader_does_not_wait_for_a_writer(tmp_path):
+    episodes = fill(tmp_path, 90)
+    (tmp_path / ".index.sqlite").unlink()
+    with locked(tmp_path):
+        assert list(read_record(tmp_path).episodes) == episodes
+    assert not (tmp_path / ".index.sqlite").exists()
+
+
 @pytest.mark.parametrize(
     "damage",
     [

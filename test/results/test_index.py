@@ -148,7 +148,7 @@ def test_a_large_folder_is_not_read_to_add_or_annotate_an_episode(large, monkeyp
 
 
 @pytest.mark.parametrize("index", ["current", "outdated", "absent"])
-def test_reading_writes_nothing_and_needs_no_index(tmp_path, index):
+def test_reading_a_small_folder_writes_nothing_and_needs_no_index(tmp_path, index):
     episodes, copy = add(tmp_path / "run", 1, 2), tmp_path / "run"
     if index == "absent":
         copy = shutil.copytree(copy, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
