@@ -2,6 +2,7 @@
 
 Every bag is generated afresh (see synthetic_bag.py), read from the page cache, and deleted. Each
 side is a whole process, imports included; the best of `--repeats` alternating runs counts.
+`eval` takes two cores for such a bag: `--cpu-time` adds them up, and memory is the larger one's.
 
     speed   against rosbags decoding the same topics and computing nothing
     images  a bag with 20 times its size in camera images, against reading that file once,
@@ -157,7 +158,7 @@ def parse_options():
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
+    parser.add_argument("--cpu-time", action="store_true", help="in place of wall time")
     return parser.parse_args()
 
 

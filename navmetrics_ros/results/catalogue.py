@@ -88,7 +88,7 @@ class Catalogue:
             if origin and kind != "recut":
                 origin.met.add(name)
                 self.origins.link([name], origin.key)
-            yield Placed(replace(scored, episode=replace(scored.episode, episode_id=name)), kind)
+            yield Placed(replace(scored, episode=scored.episode.changed(episode_id=name)), kind)
 
     def has_twin(self, batch: Sequence[Scored], origin: Origin) -> bool:
         """Whether an episode looks like one from another source."""
@@ -114,9 +114,10 @@ class Catalogue:
         names = (name for name in origin.perhaps if name not in self.origins)
         return [self.episodes[name] for name in names if name in self.episodes]
 
-    def lost(self, key: RecordingKey) -> set[str]:
+    def lost(self, key: RecordingKey, *, but: Collection[str] = ()) -> set[str]:
         """The ids of a recording's episodes that the record lacks."""
-        return {name for name in self.origins.episodes_of(key) if name not in self.episodes}
+        names = self.origins.episodes_of(key).difference(but)
+        return {name for name in names if name not in self.episodes}
 
     def predecessors(self) -> dict[str, str]:
         """For each episode, the one that was first stored just before it, or ""."""
@@ -150,7 +151,7 @@ class Catalogue:
                 continue
             maybe_own = origin and name in origin.perhaps and name not in self.origins
             exact = None not in (new.source, old.source) and not maybe_own
-            namesake = replace(new, episode_id=name) if name in first_ids else new
+            namesake = new.changed(episode_id=name) if name in first_ids else new
             driven, stored = scored.paths.driven, partial(self._driven, name)
             yield old, same_trial.is_same_trial(namesake, driven, old, stored, exact=exact)
 
@@ -243,7 +244,7 @@ class Catalogue:
         """The ids of lost lines that these episodes restore. An annotation may wait for one."""
         if origin is None:
             return {}
-        listed = self.lost(origin.key)
+        listed = self.lost(origin.key, but=origin.met)
         unlisted = self.index.lost_without_origin() if origin.is_unlisted else ()
         own = listed | {name for name in unlisted if not self._is_known(name)}
         found: dict[Scored, str] = {}
