@@ -167,7 +167,7 @@ class Estimator:
 
 def _digits(values: Floats) -> Ints:
     """The whole part of each scaled value in digits, the lowest first, which int64 can sum."""
-    count = math.frexp(np.abs(values).max() * _FLOAT_SCALE)[1] // _DIGIT_BITS + 1
+    count = max(math.frexp(np.abs(values).max() * _FLOAT_SCALE)[1], 0) // _DIGIT_BITS + 1
     above = np.trunc(values * _DIGIT_SCALES[: count + 1])
     digits: Ints = (above[:-1] - above[1:] * 2.0**_DIGIT_BITS).astype(np.int64)
     return digits

@@ -167,3 +167,10 @@ def test_an_exclusion_is_shown_and_not_counted():
 def test_no_episodes():
     summary = summarise([])
     assert (summary["episodes"], summary["sr"], summary["sr_ci95"]) == (0, None, None)
+
+
+@pytest.mark.parametrize("exponent", range(-320, 100, 7))
+def test_values_of_any_size_have_their_mean(exponent):
+    values = [each * 10.0**exponent for each in (1, 2, 6)]
+    summary = summarise([episode(row, ne_m=value) for row, value in enumerate(values)])
+    assert summary["ne_m"] == approx(3 * 10.0**exponent, abs=1e-18)
