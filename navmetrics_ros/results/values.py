@@ -95,8 +95,14 @@ _DISTANCE: tuple[_Test, str] = (
     "a distance such as 0.18",
 )
 _DIVISOR: tuple[_Test, str] = (lambda value: _is_number(value) and value > 0, "a number above 0")
+_SHARE: tuple[_Test, str] = (
+    lambda value: _is_number(value) and 0 <= value <= 1,
+    "a number from 0 to 1",
+)
 _BY_NAME: dict[str, tuple[_Test, str]] = {
     **dict.fromkeys(("ne_m", "path_length_m", "shortest_path_m", "dtw_m"), _DISTANCE),
+    **dict.fromkeys(("geodesic_m", "ne_geodesic_m"), _DISTANCE),
+    **dict.fromkeys(("spl", "soft_spl", "sct", "ndtw", "sdtw"), _SHARE),
     **dict.fromkeys(("success_radius", "max_speed"), _DIVISOR),
 }
 

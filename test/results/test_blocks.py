@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 
 import pytest
 
-from navmetrics_ros import Episode, load_results
+from navmetrics_ros import Episode, NavmetricsError, load_results
 from navmetrics_ros.results import blocks
 from navmetrics_ros.results.index import Index, locked, read_record
 from navmetrics_ros.results.record import Record
@@ -145,6 +145,13 @@ def test_values_keep_their_types(tmp_path):
         index.append("episodes.jsonl", [each.to_dict() | {"new": 1} for each in episodes])
     assert Index(tmp_path).stored_blocks()
     assert repr(load_results(tmp_path)) == repr(episodes)
+
+
+@pytest.mark.parametrize("name", ["spl", "soft_spl", "sct", "ndtw", "sdtw"])
+def test_a_share_that_was_typed_as_a_percentage_is_refused(tmp_path, name):
+    (tmp_path / "episodes.jsonl").write_text(json.dumps(episode(1).to_dict() | {name: 85}) + "\n")
+    with pytest.raises(NavmetricsError, match=f"line 1.*{name}.*from 0 to 1"):
+        load_results(tmp_path)
 
 
 def test_columns_fit_exactly_when_every_line_does():
