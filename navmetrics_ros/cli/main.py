@@ -69,14 +69,14 @@ class _Commands(click.Group):
 class _Messages(logging.Handler):
     """Writes to whatever standard error is at the time, so that progress bars stay whole."""
 
-    last_remark = ""
+    said: set[str] | None = None
+    """The remarks so far, if each is to be made once."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno < logging.WARNING:
-            # Many bags of one robot all have the same to say.
-            if record.getMessage() == self.last_remark:
+        if record.levelno < logging.WARNING and self.said is not None:
+            if record.getMessage() in self.said:
                 return
-            self.last_remark = record.getMessage()
+            self.said.add(record.getMessage())
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print(prefix + record.getMessage(), file=sys.stderr)
 
@@ -98,6 +98,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     atexit.register(signal.signal, signal.SIGINT, signal.SIG_DFL)
     logger = logging.getLogger("navmetrics_ros")
-    _MESSAGES.last_remark = ""
+    # Many bags of one robot all have the same to say.
+    _MESSAGES.said = set() if click.get_current_context().invoked_subcommand == "eval" else None
     logger.addHandler(_MESSAGES)
     logger.setLevel(logging.INFO)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from navmetrics_ros import load_results
+from support import messages as m
 from support.cli import navmetrics, refusal
 from support.scenario import Scenario
 
@@ -42,6 +43,17 @@ def test_a_tree_of_bags_on_any_number_of_workers(fleet, tmp_path):
         "planner=smac: 3 episodes"
         in navmetrics("summary", tmp_path / "1", "--by", "planner").output
     )
+
+
+def test_what_many_bags_have_to_say_is_said_once(tmp_path):
+    for number in range(1, 4):
+        run = Scenario().say("/bumper", m.build("std_msgs/msg/Bool", {"data": False}))
+        run.navigate(number, number, 0).write(tmp_path / f"bags/{number}")
+    output = navmetrics("eval", tmp_path / "bags", "--out", tmp_path / "out").output
+    assert [output.count(f"{each} taken from") for each in ("Collisions are", "Odometry is")] == [
+        1,
+        1,
+    ]
 
 
 def test_a_dask_cluster_gives_the_same(fleet, tmp_path):
