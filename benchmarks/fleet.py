@@ -19,6 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,7 +90,8 @@ def folder_case(root):
     (first, *_) = next(score_recording(next((root / "bags").iterdir()), Settings()))
     folder, costs = ResultsFolder(root / "long"), []
     for number in range(10_000):
-        scored = replace(first, episode=replace(first.episode, episode_id=f"ep{number}"))
+        own = {"goal_id": uuid.uuid4().hex, "start_time": first.episode.start_time + 60 * number}
+        scored = replace(first, episode=first.episode.changed(episode_id=f"ep{number}", **own))
         started_s = time.process_time()
         folder.add([scored], Settings())
         folder.summary()
