@@ -96,10 +96,9 @@ def _evaluate(
     from navmetrics_ros.pipeline.workers import workers
     from navmetrics_ros.scoring.custom_metrics import load_metrics
     from navmetrics_ros.scoring.in_scene import scene_of
-    from navmetrics_ros.sources.bags.storage import BATCH_BYTES
     from navmetrics_ros.sources.trajectories.files import is_trajectory_file
 
-    reuse_blocks(3 * BATCH_BYTES)
+    reuse_blocks()
     load_metrics(settings.metrics)
     pattern = PathPattern(path_labels) if path_labels else None
     paths = find_inputs(bags, apart_from=(episodes, reference))

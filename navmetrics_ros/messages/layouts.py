@@ -23,6 +23,7 @@ Layout = TypeVar("Layout")
 
 _KEPT_PER_SIZE = 16
 _KEPT_BYTES = 1 << 20
+_COMPARED_BYTES = 1 << 18
 
 
 def gather(buffer: bytes, offsets: Ints, dtype: str, count: int = 1) -> NDArray[Any]:
@@ -66,7 +67,9 @@ class Pattern(Generic[Layout]):
             return indices, []
         rows = gather(raw.buffer, raw.starts[indices], "|u1", self.width)
         rows &= self._mask
-        if rows.tobytes() == self._key * len(indices):
+        count = min(len(rows), 1 + _COMPARED_BYTES // self.width)
+        alike = self._key * count
+        if all(alike.startswith(rows[at : at + count].data) for at in range(0, len(rows), count)):
             return indices, []
         keys = rows.view(f"S{self.width}")[:, 0]
         same = keys == keys[0]

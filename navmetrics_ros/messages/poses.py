@@ -101,10 +101,10 @@ class PoseReader(ColumnReader[_Layout]):
 
     def _usable(self, values: Floats) -> Mask | None:
         """Which poses to keep, or None for all. Mends in place those that can be mended."""
-        sizes = np.abs(values)
-        if sizes.max() < MAX_COORDINATE and _length_errors(values).max() <= _ROUNDING:
+        is_finite = values.max() < MAX_COORDINATE and values.min() > -MAX_COORDINATE
+        if is_finite and _length_errors(values).max() <= _ROUNDING:
             return None
-        usable: Mask = np.asarray((sizes < MAX_COORDINATE).all(axis=-1))
+        usable: Mask = np.asarray((np.abs(values) < MAX_COORDINATE).all(axis=-1))
         values[~usable] = 0.0
         errors = _length_errors(values)
         usable &= errors < self.quaternion_tolerance

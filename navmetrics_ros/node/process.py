@@ -7,8 +7,6 @@ from contextlib import suppress
 
 from navmetrics_ros.core.memory import reuse_blocks
 
-_SCAN_MATCH_BYTES = 8 * 2**20
-
 
 def run_in_background() -> None:
     """Call it before numpy is imported and before DDS starts its threads, which inherit it.
@@ -20,4 +18,4 @@ def run_in_background() -> None:
     with suppress(AttributeError, OSError):  # Only Linux has it, and a sandbox may refuse.
         if os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    reuse_blocks(_SCAN_MATCH_BYTES)
+    reuse_blocks()

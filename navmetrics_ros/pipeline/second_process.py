@@ -16,8 +16,10 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
 from navmetrics_ros.core.errors import NavmetricsError
+from navmetrics_ros.core.memory import reuse_blocks
 from navmetrics_ros.maps.grid import Grid
 from navmetrics_ros.pipeline.processes import WorkerDiedError
+from navmetrics_ros.sources.bags.storage import BATCH_BYTES
 
 _Item = TypeVar("_Item")
 _PIPE_BYTES = 2**20
@@ -80,6 +82,7 @@ def _serve(items: Iterator[object], reader: BinaryIO, writer: BinaryIO) -> NoRet
     try:
         reader.close()
         gc.freeze()  # The parent's files and folders are not ours to clean up.
+        reuse_blocks(3 * BATCH_BYTES)
         sender, logger = _Sender(writer), logging.getLogger("navmetrics_ros")
         logger.handlers, logger.propagate = [sender], False
         try:
