@@ -52,12 +52,16 @@ def test_ros2_run(spawn):
     assert "0 episodes" in child.log
 
 
+DISCOVERING = "--no-daemon", "--spin-time=3"
+"""If echo has not found the publisher when it chooses its QoS, it misses what was latched."""
+
+
 def test_the_documented_echo_shows_a_whole_episode(ros, spawn, tmp_path):
     (command,) = re.findall(r"ros2 topic echo .*/episode", (ROOT / "docs/node.md").read_text())
     node = spawn.eval_node(out=tmp_path / "results")
     LiveRobot(ros).status({}).navigate(1, 2, 0)
     node.wait_for_log("Episode 1")
-    echo = spawn([*command.split(), "std_msgs/msg/String", "--once", "--no-daemon"])
+    echo = spawn([*command.split(), "std_msgs/msg/String", "--once", *DISCOVERING])
     assert echo.wait() == 0
     (line,) = re.findall(r"(?m)^\{.*", echo.log)
     assert json.loads(line)["spl"] == pytest.approx(1)
