@@ -15,8 +15,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from navmetrics_ros.core.arrays import Floats
-from navmetrics_ros.maps.walls import Points, Walls
+from navmetrics_ros.core.arrays import Floats, Points
+from navmetrics_ros.maps.walls import Walls
 
 _SEARCH_BEAMS = 100
 _TYPICAL_RANGE_M = 3.5

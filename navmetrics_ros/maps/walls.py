@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from navmetrics_ros.core.arrays import Floats, Ints, Mask
+from navmetrics_ros.core.arrays import Floats, Ints, Mask, Points
 from navmetrics_ros.maps.grid import Grid
-
-Points = NDArray[np.complex128]
 
 _LEAST_OCCUPANCY = 65
 """As map_saver reads the probabilities that some SLAM nodes publish."""

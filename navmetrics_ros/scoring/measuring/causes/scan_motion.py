@@ -9,11 +9,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navmetrics_ros.core.arrays import Floats, Mask
-
-Points = NDArray[np.complex128]
+from navmetrics_ros.core.arrays import Floats, Mask, Points
 
 _SHARES = np.linspace(-0.1, 1.3, 15)
 _WHOLE = slice(10, 13)
