@@ -129,8 +129,7 @@ class Episode:
 
     def changed(self, **fields: Any) -> Episode:
         """As `dataclasses.replace`, which takes ten times as long on so many fields."""
-        copy = object.__new__(Episode)
-        vars(copy).update(vars(self), **fields)
+        copy = as_episode(vars(self) | fields)
         if len(vars(copy)) > len(vars(self)):
             raise TypeError(f"An episode has no {min(fields.keys() - vars(self).keys())!r}.")
         return copy
@@ -138,6 +137,13 @@ class Episode:
     def to_dict(self) -> dict[str, Any]:
         """The fields as they stand in episodes.jsonl."""
         return {"format_version": self.format_version, **vars(self)}
+
+
+def as_episode(values: dict[str, Any]) -> Episode:
+    """As pickle does it: a frozen dataclass's own __init__ takes longer than parsing a line."""
+    episode = object.__new__(Episode)
+    object.__setattr__(episode, "__dict__", values)
+    return episode
 
 
 @dataclass(frozen=True, eq=False)

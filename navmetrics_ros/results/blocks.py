@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
-from navmetrics_ros.core.episode import FORMAT_VERSION, Episode
+from navmetrics_ros.core.episode import FORMAT_VERSION, Episode, as_episode
 from navmetrics_ros.core.errors import NavmetricsError
 from navmetrics_ros.results.journal import Journal
 from navmetrics_ros.results.values import all_fit, first_fault
-from navmetrics_ros.summary.packed import Packed, Unpacked, as_episode
+from navmetrics_ros.summary.packed import Packed, Unpacked
 
 RESTORED_AFTER = "restored_after"
 """On the line of a restored episode: the id that it follows, or "" if it comes first."""

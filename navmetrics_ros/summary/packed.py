@@ -9,17 +9,10 @@ from dataclasses import dataclass, fields
 from operator import attrgetter, itemgetter
 from typing import Any, cast
 
-from navmetrics_ros.core.episode import Episode
+from navmetrics_ros.core.episode import Episode, as_episode
 
 FIELDS = tuple(vars(Episode("")))
 _MEASURED = {each.name for each in fields(Episode) if str(each.type).startswith(("float", "Pose"))}
-
-
-def as_episode(values: dict[str, Any]) -> Episode:
-    """As pickle does it: a frozen dataclass's own __init__ takes longer than parsing a line."""
-    episode = object.__new__(Episode)
-    object.__setattr__(episode, "__dict__", values)
-    return episode
 
 
 @dataclass(frozen=True)
