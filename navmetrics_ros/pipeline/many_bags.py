@@ -85,11 +85,14 @@ def _start_bag(
     pool: Workers | None,
 ) -> Batches:
     if pool is None:
-        size_bytes = sum(file.stat().st_size for file in files_of(bag_path(path)).files)
-        run = second.run if second and size_bytes > _WORTH_A_PROCESS_BYTES else iter
+        run = second.run if second and _size_bytes(path) > _WORTH_A_PROCESS_BYTES else iter
         return score_recording(path, settings, on_progress=on_progress, run=run)
     scene = scene_of(settings, settings.radius_or_assumed_m) if settings.scene else None
     return pool.start(_score_bag, path.absolute(), _absolute(settings), scene)
+
+
+def _size_bytes(path: Path) -> int:
+    return sum(file.stat().st_size for file in files_of(bag_path(path)).files)
 
 
 def _score_bag(path: Path, settings: Settings, scene: Scene | None) -> Batches:
