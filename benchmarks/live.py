@@ -48,7 +48,6 @@ from support.domain import private_domain
 CLOCK = "/clock"
 TYPES = {**bag.TYPES, CLOCK: "rosgraph_msgs/msg/Clock", SCAN: SCAN_TYPE}
 BUSY = (bag.ODOM, bag.TF, bag.FEEDBACK, CLOCK)
-LATCHED = (bag.MAP, bag.TF_STATIC, bag.STATUS, bag.ROSOUT)
 SETTLE_S = 8
 CASES = ("cpu", "laser", "odom", "slam", "day")
 
@@ -110,7 +109,7 @@ class Bench:
             topic: self.node.create_publisher(
                 message_class(TYPES[topic]),
                 topic,
-                latched(1) if topic in LATCHED else QoSProfile(depth=1000),
+                latched(1) if topic in bag.LATCHED else QoSProfile(depth=1000),
             )
             for topic in topics
         }

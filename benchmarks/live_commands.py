@@ -33,7 +33,6 @@ from support.domain import private_domain
 from support.live import Ros, wait_until
 
 OFFICE = ROOT / "sample/office.yaml"
-LATCHED = (bag.MAP, bag.TF_STATIC, bag.STATUS, bag.ROSOUT)
 
 
 def own_cost(process):
@@ -77,7 +76,7 @@ def record_case(stack, ros, root, times, options):
         topic: node.create_publisher(
             message_class(type_name),
             topic,
-            latched(1) if topic in LATCHED else QoSProfile(depth=1000),
+            latched(1) if topic in bag.LATCHED else QoSProfile(depth=1000),
         )
         for topic, type_name in bag.TYPES.items()
         if topic != bag.CAMERA

@@ -33,6 +33,7 @@ TYPES = {
     "/camera/image_raw": "sensor_msgs/msg/Image",
 }
 ODOM, TF, TF_STATIC, MAP, PLAN, ROSOUT, BUMPER, STATUS, FEEDBACK, CAMERA = TYPES
+LATCHED = (MAP, TF_STATIC, STATUS, ROSOUT)
 FEEDBACK_FIELDS = """unique_identifier_msgs/UUID goal_id
 geometry_msgs/PoseStamped current_pose
 builtin_interfaces/Duration navigation_time
